@@ -28,6 +28,7 @@ from entrain_core.study.relinking import missing_recordings
 from entrain_core.study.result_files import write_result_files
 from entrain_core.study.stages import StageRunner, Workers, clear_cache
 from entrain_core.study.store import CACHE, FILE_DIGESTS
+from entrain_core.study.without_sound import needs_missing_sound, stored_measurements
 from entrain_core.tables import Tables
 
 
@@ -183,9 +184,9 @@ def _replace_custom(study: Study, measures: list[TurnMeasure], progress: Progres
 
 
 def _compute(study: Study, families: list[str], workers: Workers, progress: Progress) -> None:
-    """Without their recordings, as in a study sent without sound, families keep their results."""
+    """A family that would have to read missing recordings keeps its results."""
     missing = missing_recordings(study)
-    without_audio = [name for name in families if missing and FAMILIES[name].needs_audio]
+    without_audio = [name for name in families if needs_missing_sound(study, name)]
     parts = [*(name for name in families if name not in without_audio), STATISTICS]
     _tidy(study)
     try:
@@ -231,6 +232,9 @@ def _refresh(study: Study, part: str, run: StageRunner, slot: str) -> None:
     inputs = currency.inputs_of(study, part)
     families = currency.current_families(study) if part == STATISTICS else {}
     version, files = analysis_version(), inputs.file_fingerprints()
+    measured = stored_measurements(study, part)
+    if measured and measured.version == version:  # Else the sound is read once it is found.
+        files = measured.files
     result = Result(
         folder=digest(part, version, inputs.fingerprints, files, families),
         state=study.state,
@@ -240,7 +244,7 @@ def _refresh(study: Study, part: str, run: StageRunner, slot: str) -> None:
         families=families,
     )
     run.progress(PARTS[part].title, 0)
-    tables = _tables(study, part, run, list(families))
+    tables = _tables(study, part, run, list(families), measured)
     with study.editing() as index:
         if (study.path / "corpus" / result.state.corpus).is_dir():  # Else it was just replaced.
             parquet.write_tables(study.folder_at(result), tables)
@@ -248,8 +252,12 @@ def _refresh(study: Study, part: str, run: StageRunner, slot: str) -> None:
             study.commit(index.model_copy(update=changes))
 
 
-def _tables(study: Study, part: str, run: StageRunner, tested: list[str]) -> Tables:
+def _tables(
+    study: Study, part: str, run: StageRunner, tested: list[str], measured: Result | None
+) -> Tables:
     inputs, more = currency.inputs_of(study, part), {}
+    if measured:
+        more["stored"] = parquet.read_tables(study.folder_at(measured))
     if part == STATISTICS:
         more["tables"] = study.as_analyzed().tested_tables(tested)
     tables: Tables = resolve_name(PARTS[part].function)(

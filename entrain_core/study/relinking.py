@@ -13,7 +13,6 @@ from unicodedata import normalize
 from entrain_core import disk, limits
 from entrain_core.corpus.model import recording_files, with_paths
 from entrain_core.errors import InputError
-from entrain_core.measures.families import FAMILIES
 from entrain_core.study import trusted_paths
 from entrain_core.study.folder import Study
 from entrain_core.study.index import State
@@ -156,16 +155,3 @@ def relocate(study: Study, move: Callable[[str], str], manifest: SourceManifest)
         if now.settings != study.state.settings:
             disk.write_text(study.path / SETTINGS, now.settings)
         study.commit(index, manifest)
-
-
-def notice_without_sound(study: Study) -> str:
-    """Which outdated results an update would leave out, for lack of sound; empty if none."""
-    outdated = study.outdated
-    lost = [f.title for name, f in FAMILIES.items() if f.needs_audio and name in outdated]
-    if not (lost and missing_recordings(study)):
-        return ""
-    return (
-        f"Without the recordings, {' and '.join(lost)} can't be computed again, and an update "
-        "leaves those measures out of the tests. To keep them, undo your change (their chance "
-        "levels depend on the condition), or relink the recordings on the Corpus page."
-    )

@@ -9,7 +9,7 @@ import streamlit as st
 
 from entrain_core.errors import InputError, explained
 from entrain_core.measures.families import STATISTICS
-from entrain_core.study import jobs, library, relinking
+from entrain_core.study import jobs, library, without_sound
 from entrain_core.study.folder import Study
 from pages import classroom
 from pages.classroom import visitors
@@ -123,7 +123,7 @@ def study_with(*families: str) -> Study:
 def offer_update(study: Study) -> None:
     """Which results are outdated and why, and the button that updates them."""
     st.warning(plain(study.outdated_notice()), icon=":material/history:")
-    if notice := relinking.notice_without_sound(study):
+    if notice := without_sound.notice_without_sound(study):
         st.error(notice, icon=":material/link_off:")
     job_panel(study, "analysis", "Update the results", new_families=False)
 

@@ -20,8 +20,8 @@ from entrain_core.study.archive import earlier_copy, is_packed_study, pack, unpa
 from entrain_core.study.folder import Study
 from entrain_core.study.ingest import PendingImport
 from entrain_core.study.pipeline import update
-from entrain_core.study.relinking import notice_without_sound
 from entrain_core.study.reviewing import open_reviewer
+from entrain_core.study.without_sound import notice_without_sound
 from entrain_core.style.record import BUNDLED, ModelRecord
 from tests.builders import random_corpus
 from tests.report.studies import written_study
@@ -99,7 +99,7 @@ def test_without_sound_a_change_says_what_an_update_would_lose(reviewed, tmp_pat
     opened = unpack(file, tmp_path, "quiet.zip")
     assert notice_without_sound(opened) == ""
     opened.change_settings(seed=7)
-    assert "Intonation can't be computed again" in notice_without_sound(opened)
+    assert "leaves Intonation out of the tests" in notice_without_sound(opened)
     assert earlier_copy(file, tmp_path) == opened.path
     assert unpack(file, tmp_path, "quiet.zip", fresh=True).settings.seed == reviewed.settings.seed
 
