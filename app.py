@@ -8,7 +8,7 @@ from starlette.middleware import Middleware
 
 from entrain_core.bundle import bundled
 from pages.access.server import OwnerMiddleware, lifespan
-from pages.widgets import address, page, prefetch, reproduce, scripts, sidebar
+from pages.widgets import address, links, page, prefetch, reproduce, scripts, sidebar
 
 PAGES = {
     "overview": "dashboard",
@@ -45,6 +45,7 @@ def main() -> None:
     with page.showing_errors():
         study = page.current_study()
         with sidebar.navigation(pages, chosen):
+            links.leave_if_asked()
             sidebar.show(study)
             reproduce.forget()
             with address.following(chosen.title), page.showing_errors():

@@ -1,5 +1,6 @@
 """Links from one page to the talk on another. A link names controls by key, and gives values."""
 
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
@@ -13,6 +14,7 @@ from pages.widgets.text import plain
 PAIRS = "The pairs behind it"
 RECURRENCE = "Cross-recurrence"
 ONE_CONVERSATION = "One conversation"
+CLICK_HINT = "Click a point to read its conversation."
 
 
 def feature_label(feature: str) -> str:
@@ -45,18 +47,41 @@ def link_to_conversation(
     )
 
 
-def link_to_picked(points: list[Point], measure: str, feature: str) -> None:
-    """Below a figure of conversations: the way to the talk behind the picked point."""
-    if (conversation := points[0]["customdata"] if points else None) is None:
-        st.caption("Click a point to go to its conversation.")
-        return
-    with st.container(horizontal=True):
-        label = f"Open {plain(conversation)}"
-        link_to_conversation(label, conversation, measure=f"{measure}:{feature}")
-        if measure in SIMILARITIES:
-            choices = {
-                "sequences": feature,
-                "pairs_of": conversation,
-                f"measure_{feature}": measure,
-            }
-            link_to("sequences", "See its pairs", "compare_arrows", **choices, sequences_tab=PAIRS)
+def open_conversation(
+    conversation: str, utterance: int | None = None, measure: str | None = None, **choices: Any
+) -> None:
+    """For a callback: go where :func:`link_to_conversation` leads, with further kept controls."""
+    st.session_state.leaving_for = choices | {
+        "conversation": conversation,
+        "utterance": utterance,
+        "about": measure,
+    }
+
+
+def opens_conversation(measure: str, feature: str) -> Callable[[Point], None]:
+    """The ``on_pick`` of a figure whose points are conversations, on one measure."""
+
+    def opened(point: Point) -> None:
+        if point["customdata"] is not None:
+            open_conversation(point["customdata"], measure=f"{measure}:{feature}")
+
+    return opened
+
+
+def link_to_pairs(measure: str, feature: str) -> None:
+    """A link to the pairs of chunks behind a similarity of sequences. Other measures have none."""
+    if measure in SIMILARITIES:
+        choices = {"sequences": feature, f"measure_{feature}": measure, "sequences_tab": PAIRS}
+        link_to("sequences", "See its pairs", "compare_arrows", **choices)
+
+
+def leave_if_asked() -> None:
+    """After :func:`open_conversation`, have the browser follow an unseen link.
+
+    ``st.switch_page`` would make two steps of Back, since it changes the query before the path.
+    """
+    with st.sidebar.container(key="unseen_link"):
+        if choices := st.session_state.pop("leaving_for", None):
+            link_to("conversation", "Open", "forum", **choices)
+            click = "document.querySelector('.st-key-unseen_link a').click()"
+            st.html(f"<script>{click}</script>", unsafe_allow_javascript=True)

@@ -10,7 +10,7 @@ from entrain_core.views.base import cached
 from entrain_core.views.corpus import possible_covariates, possible_outcomes
 from entrain_core.views.sentences import term_title
 from pages.widgets.figure import Point
-from pages.widgets.links import link_to_picked
+from pages.widgets.links import CLICK_HINT, opens_conversation
 from pages.widgets.results import draw, draw_abreast, introduce, printed_tables
 from pages.widgets.style import offer_twin
 from pages.widgets.tables import labelled_downloads
@@ -33,7 +33,7 @@ def effects_tab(study: Study, **choices: Any) -> None:
     view = call_view(views.regression_fit, study, **choices, focus=focus)
     introduce(view)
     row = estimated.set_index("predictor").loc[focus]
-    link_to_picked(draw(view, "scatter", pick="point"), row.measure, row.feature)
+    draw(view, "scatter", CLICK_HINT, on_pick=opens_conversation(row.measure, row.feature))
     labelled_downloads("Rows behind this model", view.tables["rows"], f"rows_{row.outcome}_{focus}")
 
 
@@ -41,7 +41,9 @@ def checks_tab(study: Study, **choices: Any) -> None:
     if len((fit := views.cached_fit(study, **choices)).estimated):
         focus = _choose_focus(fit, choices)
         introduce(view := call_view(views.regression_checks, study, **choices, focus=focus))
-        draw_abreast(view, "residuals", "normal_quantiles")
+        row = fit.estimated.set_index("predictor").loc[focus]
+        opened = opens_conversation(row.measure, row.feature)
+        draw_abreast(view, "residuals", "normal_quantiles", on_pick=opened)
         draw(view, "influence")
 
 

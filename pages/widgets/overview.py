@@ -11,7 +11,7 @@ from entrain_core.views.corpus import possible_conditions
 from entrain_core.views.scores import scores_of
 from pages.widgets import page
 from pages.widgets.figure import Point, show_figure
-from pages.widgets.links import link_to_picked
+from pages.widgets.links import CLICK_HINT, link_to_pairs, opens_conversation
 from pages.widgets.results import draw, introduce, printed_tables, show_notes
 from pages.widgets.tables import labelled_downloads, table_downloads
 from pages.widgets.text import plain
@@ -33,8 +33,8 @@ def findings_tab(study: Study) -> None:
             introduce(view)
         with figure:
             for name in view.figures:
-                if picked := draw(view, name, pick="point"):
-                    link_to_picked(picked, *names.loc[key, ["measure", "feature"]])
+                opened = opens_conversation(*names.loc[key, ["measure", "feature"]])
+                draw(view, name, on_pick=opened)
     for contrast in findings.primary_contrasts(study):
         view = call_view(findings.condition_findings, study, contrast, contrast=contrast)
         _section(f"By {contrast.replace(':', ' × ')}", view)
@@ -85,7 +85,8 @@ def measure_tab(study: Study) -> None:
     )
     measure, feature = names.loc[key, ["measure", "feature"]]
     introduce(view := call_view(views.measure_values, study, measure=measure, feature=feature))
-    link_to_picked(draw(view, "real_and_chance", pick="point"), measure, feature)
+    draw(view, "real_and_chance", CLICK_HINT, on_pick=opens_conversation(measure, feature))
+    link_to_pairs(measure, feature)
     show_notes(view)
     labelled_downloads("Values", view.tables["values"], f"values_{measure}_{feature}")
     labelled_downloads("Rows behind the tests", view.tables["rows"], f"rows_{measure}_{feature}")

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from entrain_core.corpus.checks import automatic_notice, synthetic_notice
 from entrain_core.study.folder import Study
@@ -17,21 +16,23 @@ from pages.widgets.text import plain
 def navigation(pages: list[st.Page], chosen: st.Page) -> Iterator[None]:
     """Each link leads to where the user left its page, which Streamlit's own menu can't do.
 
-    The links are drawn again after the block, in which another conversation may be chosen.
+    A link is drawn again if the block changes it, as by the choice of another conversation.
     """
 
-    def draw(slot: DeltaGenerator, each: st.Page) -> DeltaGenerator:
+    def query_of(each: st.Page) -> address.Query:
         needs_conversation = each.title in ("Conversation", "Intonation")
         last = address.last_query(each.title, needs_conversation=needs_conversation)
-        query = address.query_of() if each is chosen else last
-        slot.page_link(each, query_params=query, width="stretch")
-        return slot
+        return address.query_of() if each is chosen else last
 
-    menu = st.sidebar.container(key="navigation", gap=None)
-    slots = [draw(menu.empty(), each) for each in pages]
+    menu, before = st.sidebar.container(key="navigation", gap=None), list(map(query_of, pages))
+    links = [
+        menu.page_link(each, query_params=query, width="stretch")
+        for each, query in zip(pages, before, strict=True)
+    ]
     yield
-    for slot, each in zip(slots, pages, strict=True):
-        draw(slot, each)
+    for link, each, query in zip(links, pages, before, strict=True):
+        if (now := query_of(each)) != query:
+            link.page_link(each, query_params=now, width="stretch")
 
 
 def show(study: Study) -> None:
