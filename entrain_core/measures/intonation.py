@@ -67,10 +67,14 @@ def intonation_family(
     intonation: IntonationSettings,
     sequences: SequenceSettings,
     decisions: list[Decision],
+    stored: Tables | None = None,
 ) -> Tables:
-    """Annotate the uncorrected corpus, so that classes stay put in a review; then apply that."""
+    """Annotate the uncorrected corpus, so that classes stay put in a review; then apply that.
+
+    ``stored`` is an earlier result before review, whose F0 is used in place of the recordings.
+    """
     settings = intonation
-    found, classes = annotate(imported, run, language, settings)
+    found, classes = annotate(imported, run, language, settings, stored)
     neighbours = _neighbouring_classes(found["contours"], classes, settings, run)
     corpus, learners = imported, []
     if decisions:
@@ -99,15 +103,22 @@ def intonation_family(
 
 
 def annotate(
-    corpus: Corpus, run: Mapper, language: str | None, settings: IntonationSettings
+    corpus: Corpus,
+    run: Mapper,
+    language: str | None,
+    settings: IntonationSettings,
+    stored: Tables | None = None,
 ) -> tuple[Tables, Classes]:
     """The automatic ``contours``, ``skipped``, ``ranges``, ``notes``, ``f0`` and ``stability``."""
     _check_tiers(corpus, settings)
     saved = Classes.read(settings.saved_classes) if settings.saved_classes else None
     parts = [part for _, part in corpus.by_conversation()]
 
-    tasks = [(_tracking_input(part), settings.only(TRACKING)) for part in parts]
-    tracked = list(run("Tracking F0", track_conversation, tasks))
+    if stored:
+        tracked = list(_stored_tracks(corpus, stored))
+    else:
+        tasks = [(_tracking_input(part), settings.only(TRACKING)) for part in parts]
+        tracked = list(run("Tracking F0", track_conversation, tasks))
 
     options = language, settings.only(STYLIZING)
     inputs = [
@@ -162,6 +173,18 @@ def _in_blocks(f0: pd.DataFrame) -> Tables:
     count = f0["utterance"].iloc[-1] // F0_BLOCK + 1 if len(f0) else 0
     edges = pairwise(f0["utterance"].searchsorted(np.arange(count + 1) * F0_BLOCK))
     return {f"f0_{n}": f0.iloc[low:high] for n, (low, high) in enumerate(edges) if high > low}
+
+
+def _stored_tracks(corpus: Corpus, stored: Tables) -> Iterator[Tables]:
+    """What tracking gave for each conversation: the reverse of _joined and _in_blocks."""
+    blocks = [table for name, table in stored.items() if name.startswith("f0_")] or [to_table({})]
+    f0, ranges = pd.concat(blocks).sort_values("utterance", kind="stable"), stored["ranges"]
+    firsts = corpus.first_utterances()
+    edges = pairwise([*f0["utterance"].searchsorted(firsts), len(f0)])
+    for (name, first), (low, high) in zip(firsts.items(), edges, strict=True):
+        own = f0.iloc[low:high].reset_index(drop=True)
+        own["utterance"] -= first
+        yield {"f0": own, "ranges": ranges[ranges["conversation"] == name]}
 
 
 def _no_stability() -> pd.DataFrame:

@@ -25,10 +25,14 @@ def acoustic_family(
     conditions: pd.Series | None,
     convergence: ConvergenceOptions,
     acoustic: AcousticOptions,
+    stored: Tables | None = None,
 ) -> Tables:
-    """The measures of voice, their curves, and the features of units and utterances."""
+    """The measures of voice, their curves, and the features of units and utterances.
+
+    ``stored`` is an earlier result, whose units' features are used in place of the recordings.
+    """
     pieces = speech_pieces(corpus, acoustic.pause)
-    units = measured_units(corpus, pieces, acoustic, language, run)
+    units = stored["units"] if stored else measured_units(corpus, pieces, acoustic, language, run)
     data = AcousticData(corpus, seed, conditions, units=units, options=acoustic)
     curves = utterance_tables(data, pieces, convergence)
     return stacked([acoustic_tables(data), curves, {"units": units}])
