@@ -19,11 +19,11 @@ from entrain_core import read_corpus
 from entrain_core.corpus.model import Corpus
 from entrain_core.measures.acoustic.analysis import acoustic_tables, measured_units
 from entrain_core.measures.acoustic.data import AcousticData
+from entrain_core.measures.acoustic.features import speech_pieces, unit_features, unit_table
 from entrain_core.measures.arrays import known_mean
 from entrain_core.measures.options import AcousticOptions
 from entrain_core.speech import pitch
 from entrain_core.speech.audio import Recording
-from entrain_core.speech.features import speech_pieces, unit_features, unit_table
 
 PEERS_NAMES = {
     "pitch_mean": "F0_MEAN",

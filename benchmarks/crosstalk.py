@@ -17,11 +17,11 @@ from scipy.signal import fftconvolve
 import entrain_core
 from benchmarks import CORPORA
 from entrain_core.corpus.model import Corpus
-from entrain_core.intonation.preprocessing import track_conversation
 from entrain_core.intonation.settings import IntonationSettings
+from entrain_core.intonation.tracking import track_conversation
+from entrain_core.measures.acoustic.features import speech_pieces, unit_features, unit_table
 from entrain_core.speech.audio import Recording
 from entrain_core.speech.crosstalk import Crosstalk
-from entrain_core.speech.features import speech_pieces, unit_features, unit_table
 
 RATE, SHIFT = 8000, 2.5
 

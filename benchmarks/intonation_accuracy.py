@@ -13,12 +13,14 @@ from sklearn.metrics import adjusted_rand_score
 import entrain_core
 from benchmarks import SHARED
 from benchmarks.intonation_planted import planted_corpus
+from entrain_core.intonation.chunks import utterance_chunks
 from entrain_core.intonation.classes import LEVELS, find_classes, level_features, level_speakers
 from entrain_core.intonation.diagnostics import stability_sentence
 from entrain_core.intonation.lexicon import Lexicon
-from entrain_core.intonation.preprocessing import from_table, track_conversation
-from entrain_core.intonation.segmentation import stressed_middle, utterance_chunks
+from entrain_core.intonation.preprocessing import from_table
 from entrain_core.intonation.settings import IntonationSettings
+from entrain_core.intonation.stress import stressed_middle
+from entrain_core.intonation.tracking import track_conversation
 from entrain_core.study.reviewing import stored_classes
 
 SETTINGS = IntonationSettings()

@@ -16,9 +16,10 @@ from entrain_core.figures.theme import (
     line,
     literal,
 )
+from entrain_core.intonation.chunks import Mark
 from entrain_core.intonation.classes import TIME
 from entrain_core.intonation.diagnostics import ClassSummary
-from entrain_core.intonation.segmentation import AccentGroup, Mark
+from entrain_core.intonation.segmentation import AccentGroup
 from entrain_core.intonation.stylization import Stylization, phrase_time, polynomial_curve
 
 LEVEL_TITLES = {"global": "Phrase", "local": "Accent"}

@@ -17,9 +17,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.polynomial.polynomial import polyfit, polyval
 
 from entrain_core.corpus.model import Corpus
+from entrain_core.intonation.chunks import utterance_chunks
 from entrain_core.intonation.lexicon import Lexicon
 from entrain_core.intonation.preprocessing import CleanF0, RawF0, clean, from_table, low_median
-from entrain_core.intonation.segmentation import AccentGroup, Phrase, segment, utterance_chunks
+from entrain_core.intonation.segmentation import AccentGroup, Phrase, segment
 from entrain_core.intonation.settings import IntonationSettings
 from entrain_core.speech.pitch import FRAME_RATE
 

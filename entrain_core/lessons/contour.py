@@ -16,7 +16,7 @@ from entrain_core.errors import InputError
 from entrain_core.figures.contours import stylization_figure, waveform
 from entrain_core.figures.theme import CHANCE, PALETTE, figure, line
 from entrain_core.intonation.classes import TIME, curve_shape
-from entrain_core.intonation.preprocessing import RawF0, from_table, track_conversation
+from entrain_core.intonation.preprocessing import RawF0, from_table
 from entrain_core.intonation.segmentation import AccentGroup, Phrase
 from entrain_core.intonation.settings import IntonationSettings
 from entrain_core.intonation.stylization import (
@@ -27,6 +27,7 @@ from entrain_core.intonation.stylization import (
     segment_table,
     stylize,
 )
+from entrain_core.intonation.tracking import track_conversation
 from entrain_core.speech.audio import Recording
 from entrain_core.speech.pitch import FRAME_RATE, PitchRange, resynthesize
 from entrain_core.views.base import View

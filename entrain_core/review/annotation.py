@@ -13,18 +13,13 @@ import numpy as np
 import pandas as pd
 
 from entrain_core.corpus.model import Corpus
+from entrain_core.intonation.chunks import Chunk, Mark, utterance_chunks
 from entrain_core.intonation.classes import FEATURES, Classes, ClassSet, assign
 from entrain_core.intonation.lexicon import Lexicon
-from entrain_core.intonation.preprocessing import RawF0, from_table, track_conversation
-from entrain_core.intonation.segmentation import (
-    Chunk,
-    Mark,
-    Phrase,
-    segment,
-    stressed_middle,
-    utterance_chunks,
-)
+from entrain_core.intonation.preprocessing import RawF0, from_table
+from entrain_core.intonation.segmentation import Phrase, segment
 from entrain_core.intonation.settings import IntonationSettings
+from entrain_core.intonation.stress import stressed_middle
 from entrain_core.intonation.stylization import (
     COEFFICIENTS,
     Contour,
@@ -32,6 +27,7 @@ from entrain_core.intonation.stylization import (
     segment_table,
     stylize,
 )
+from entrain_core.intonation.tracking import track_conversation
 from entrain_core.review.anchoring import ActiveDecisions, Anchors, Utterance
 from entrain_core.review.corrections import (
     Lapsed,

@@ -11,8 +11,9 @@ import pandas as pd
 from entrain_core.corpus.marks import strip_marks
 from entrain_core.corpus.model import Corpus
 from entrain_core.corpus.words import words_of
+from entrain_core.intonation.chunks import Mark
 from entrain_core.intonation.preprocessing import RawF0
-from entrain_core.intonation.segmentation import AccentGroup, Mark, Phrase
+from entrain_core.intonation.segmentation import AccentGroup, Phrase
 from entrain_core.review.anchoring import ActiveDecisions, Anchors, Utterance
 from entrain_core.review.decisions import F0_FACTORS, Decision, Span, overlap
 

@@ -2,7 +2,6 @@
 
 audio          slices of recordings, and their levels
 pitch          F0 tracking and resynthesis
-features       inter-pausal units and their acoustic features
 microphones    which channel is whose, and who speaks when
 alignment      word times, from ``spelling`` and ``ctc``
 transcription  text, by Whisper

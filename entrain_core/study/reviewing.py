@@ -16,7 +16,8 @@ from entrain_core.errors import InputError
 from entrain_core.intonation.classes import Classes, assign
 from entrain_core.intonation.preprocessing import F0_BLOCK, RawF0, from_table
 from entrain_core.intonation.settings import CLUSTERING, IntonationSettings
-from entrain_core.measures.intonation import annotate, annotation_of, cluster
+from entrain_core.intonation.stages import annotate, cluster
+from entrain_core.measures.intonation import annotation_of
 from entrain_core.review import effects
 from entrain_core.review.anchoring import ActiveDecisions
 from entrain_core.review.annotation import Annotation, AutomaticAnnotation

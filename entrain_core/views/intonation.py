@@ -16,6 +16,7 @@ from entrain_core.corpus.model import Corpus, conversation_part
 from entrain_core.errors import InputError
 from entrain_core.figures import contours
 from entrain_core.figures.sequences import radius_boxes
+from entrain_core.intonation.chunks import Chunk, utterance_chunks
 from entrain_core.intonation.classes import (
     LEVELS,
     Classes,
@@ -23,10 +24,11 @@ from entrain_core.intonation.classes import (
 )
 from entrain_core.intonation.diagnostics import class_summaries, stability_sentence
 from entrain_core.intonation.lexicon import Lexicon
-from entrain_core.intonation.preprocessing import from_table, track_conversation
-from entrain_core.intonation.segmentation import Chunk, segment, utterance_chunks
+from entrain_core.intonation.preprocessing import from_table
+from entrain_core.intonation.segmentation import segment
 from entrain_core.intonation.settings import CLUSTERING, TRACKING, IntonationSettings
 from entrain_core.intonation.stylization import Stylization, segment_table, stylize
+from entrain_core.intonation.tracking import track_conversation
 from entrain_core.measures.registry import feature_title
 from entrain_core.review.annotation import merge_segment_tables
 from entrain_core.review.corrections import phrases_from_table

@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 
 from entrain_core.corpus.build import build_corpus
+from entrain_core.intonation.chunks import utterance_chunks
 from entrain_core.intonation.lexicon import Lexicon
 from entrain_core.intonation.preprocessing import RawF0
-from entrain_core.intonation.segmentation import segment, utterance_chunks
+from entrain_core.intonation.segmentation import segment
 from entrain_core.intonation.settings import IntonationSettings
 
 

@@ -13,7 +13,7 @@ from benchmarks.intonation_planted import RATE, planted_corpus, voice
 from entrain_core.corpus.build import build_corpus
 from entrain_core.errors import InputError
 from entrain_core.intonation.stylization import COEFFICIENTS
-from entrain_core.measures.intonation import contour_similarity
+from entrain_core.measures.contours import contour_similarity
 from entrain_core.speech.audio import info
 from entrain_core.stats.variables import Results
 from entrain_core.study.reviewing import stored_f0

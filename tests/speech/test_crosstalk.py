@@ -7,9 +7,10 @@ import soundfile
 
 from benchmarks.intonation_planted import RATE, voice
 from entrain_core.corpus.build import build_corpus
-from entrain_core.intonation.preprocessing import from_table, track_conversation
+from entrain_core.intonation.preprocessing import from_table
 from entrain_core.intonation.settings import IntonationSettings
-from entrain_core.speech.features import speech_pieces, unit_features, unit_table
+from entrain_core.intonation.tracking import track_conversation
+from entrain_core.measures.acoustic.features import speech_pieces, unit_features, unit_table
 
 #  A's words   [0 -- 1]           [3 ------------------ 5]
 #  A's voice   [0 -- 1]           [3 -- 3.8]  [4.4 ---- 5]      at 120 Hz

@@ -8,11 +8,16 @@ import pandas as pd
 from entrain_core.corpus.model import Corpus
 from entrain_core.measures import registry
 from entrain_core.measures.acoustic.data import AcousticData, speech_rates
+from entrain_core.measures.acoustic.features import (
+    PROSODY,
+    speech_pieces,
+    unit_features,
+    unit_table,
+)
 from entrain_core.measures.arrays import ratio
 from entrain_core.measures.convergence.analysis import team_convergence
 from entrain_core.measures.exchanges import TurnScore, exchange_tables
 from entrain_core.measures.options import AcousticOptions, ConvergenceOptions
-from entrain_core.speech.features import PROSODY, speech_pieces, unit_features, unit_table
 from entrain_core.tables import Mapper, Tables, one_by_one, stacked
 
 
@@ -45,7 +50,7 @@ def measured_units(
     language: str | None = None,
     run: Mapper = one_by_one,
 ) -> pd.DataFrame:
-    """The units of :func:`entrain_core.speech.features.speech_pieces`, with their features."""
+    """The units of :func:`speech_pieces`, with their features."""
     units = unit_table(pieces)
     utterances = corpus.utterances
     timed = utterances["end"] > utterances["start"]

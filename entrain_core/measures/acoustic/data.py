@@ -13,11 +13,11 @@ import pandas as pd
 from entrain_core.corpus.function_words import english_groups
 from entrain_core.corpus.words import tokenize
 from entrain_core.intonation.lexicon import Lexicon
+from entrain_core.measures.acoustic.features import PROSODY, VOICE_QUALITY
 from entrain_core.measures.arrays import group_means, ratio
 from entrain_core.measures.convergence.curves import progress
 from entrain_core.measures.dialogue import Dialogue
 from entrain_core.measures.options import AcousticOptions
-from entrain_core.speech.features import PROSODY, VOICE_QUALITY
 
 FEATURES = (*PROSODY, "speech_rate", *VOICE_QUALITY)
 # Seconds. A shorter overlap of two units is rounding error.

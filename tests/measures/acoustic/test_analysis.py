@@ -5,11 +5,11 @@ from pytest import approx
 from benchmarks.null_talk import independent_voices
 from entrain_core.measures.acoustic.analysis import acoustic_tables
 from entrain_core.measures.acoustic.data import AcousticData
+from entrain_core.measures.acoustic.features import speech_pieces, unit_table
 from entrain_core.measures.acoustic.proximity import turn_convergence, turn_proximity
 from entrain_core.measures.acoustic.time_series import frame_weights
 from entrain_core.measures.exchanges import exchange_tables
 from entrain_core.measures.options import AcousticOptions
-from entrain_core.speech.features import speech_pieces, unit_table
 from tests.builders import corpus_of, random_corpus
 
 

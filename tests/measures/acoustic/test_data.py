@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 
 from entrain_core.measures.acoustic.data import speech_rates
-from entrain_core.speech.features import speech_pieces, unit_table
+from entrain_core.measures.acoustic.features import speech_pieces, unit_table
 from tests.builders import corpus_of
 
 

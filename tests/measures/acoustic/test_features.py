@@ -6,7 +6,7 @@ from pytest import approx
 
 from entrain_core import read_corpus
 from entrain_core.corpus.build import build_corpus
-from entrain_core.speech.features import speech_pieces, unit_features, unit_table
+from entrain_core.measures.acoustic.features import speech_pieces, unit_features, unit_table
 from entrain_core.study.pipeline import analyze
 from tests.builders import corpus_of
 
