@@ -11,7 +11,10 @@ from entrain_core.study.index import Result
 from entrain_core.study.relinking import missing_recordings
 
 # The inputs on which each family's measurements of the sound depend.
-_MEASURED_FROM: dict[str, tuple[str, ...]] = {}
+_MEASURED_FROM = {
+    "intonation": ("recordings", "utterances", "words", "intonation"),
+    "acoustic": ("recordings", "utterances", "words", "acoustic", "language"),
+}
 
 
 def stored_measurements(study: Study, part: str) -> Result | None:
@@ -44,7 +47,7 @@ def notice_without_sound(study: Study) -> str:
     if not (lost := [FAMILIES[n].title for n in outdated if needs_missing_sound(study, n)]):
         return ""
     return (
-        "Your change needs the sound to be measured again. Without the recordings, an update "
+        f"Your change needs the sound to be measured again. Without the recordings, an update "
         f"leaves {' and '.join(lost)} out of the tests. To keep those measures, undo the change, "
         "or relink the recordings on the Corpus page."
     )

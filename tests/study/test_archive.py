@@ -99,6 +99,8 @@ def test_without_sound_a_change_says_what_an_update_would_lose(reviewed, tmp_pat
     opened = unpack(file, tmp_path, "quiet.zip")
     assert notice_without_sound(opened) == ""
     opened.change_settings(seed=7)
+    assert notice_without_sound(opened) == ""
+    opened.change_settings(intonation={"pitch_floor": 90})
     assert "leaves Intonation out of the tests" in notice_without_sound(opened)
     assert earlier_copy(file, tmp_path) == opened.path
     assert unpack(file, tmp_path, "quiet.zip", fresh=True).settings.seed == reviewed.settings.seed

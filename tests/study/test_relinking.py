@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from entrain_core import InputError, Study
+from entrain_core import InputError, Study, analyze, pack, unpack
 from entrain_core.cli import main
 from entrain_core.study import pipeline
 from entrain_core.study.relinking import missing_recordings, relink
@@ -67,10 +67,26 @@ def test_reviewed_results_stay_current_too(tmp_path_factory, tmp_path):
 def test_without_sound_the_rest_is_analyzed_and_the_remedy_named(moved, capsys):
     study, _ = moved
     assert command(study.path, study.path) == 0
-    study.change_settings(seed=5)
+    study.change_settings(acoustic={"pause": 0.2})
     assert command(study.path, study.path) == 2
     assert "entrain relink" in capsys.readouterr().err
-    assert list(filter(study.is_current, FAMILIES)) == ["labels", "lexical"]
+    assert list(filter(study.is_current, FAMILIES)) == ["intonation", "labels", "lexical"]
+
+
+def test_without_sound_another_condition_gives_the_results_that_sound_gives(
+    tmp_path_factory, tmp_path
+):
+    source, path = copied(tmp_path_factory, tmp_path)
+    pack(Study(path), tmp_path / "sent.zip", sound=False)
+    received = unpack(tmp_path / "sent.zip", tmp_path / "home")
+    before = received.measures.groupby("family")["baseline"].sum()
+    for study in (Study(path), received):
+        analyze(study, study, only=FAMILIES, jobs=1, conditions=[])
+    assert exported(received.path) == exported(path)
+    after = received.measures.groupby("family")["baseline"].sum()
+    assert (before != after)[["intonation", "acoustic"]].all()
+    relink(received, source)
+    assert not received.outdated
 
 
 def test_files_of_one_name_are_told_apart_by_their_folders(tmp_path):
