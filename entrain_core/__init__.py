@@ -3,52 +3,40 @@
 The names below are the public API. Each loads on first use, so importing the package is free.
 """
 
-from importlib import import_module
 from typing import Any
 
-_HOMES = {
-    "Corpus": "corpus.model",
-    "ImportReport": "formats.import_report",
-    "InputError": "errors",
-    "OutdatedWarning": "errors",
-    "ReadOptions": "formats.options",
-    "Settings": "study.settings",
-    "Study": "study.folder",
-    "TurnMeasure": "measures.custom",
-    "align": "study.alignment",
-    "align_in_study": "study.alignment",
-    "analyze": "study.pipeline",
-    "convert": "study.exports",
-    "export": "study.exports",
-    "findings": "study.ingest",
-    "import_reviews": "study.reviewing",
-    "load_model": "style.model",
-    "open_reviewer": "study.reviewing",
-    "pack": "study.archive",
-    "read_corpus": "study.ingest",
-    "relink": "study.relinking",
-    "remove_conversations": "study.removal",
-    "review_extent": "study.reviewing",
-    "sequence_similarity": "measures.sequences.similarity",
-    "train": "study.training",
-    "train_in_study": "study.training",
-    "unpack": "study.archive",
-    "update": "study.pipeline",
-    "write_report": "report.sections",
-}
-_NAMESPACES = ("lessons", "views")
-__all__ = [*_HOMES, *_NAMESPACES]
+from entrain_core.lazy import lazy_exports
+
+_public, __dir__, __all__ = lazy_exports(
+    __name__,
+    {
+        "corpus.model": "Corpus",
+        "errors": "InputError OutdatedWarning",
+        "formats.import_report": "ImportReport",
+        "formats.options": "ReadOptions",
+        "measures.custom": "TurnMeasure",
+        "measures.sequences.similarity": "sequence_similarity",
+        "report.sections": "write_report",
+        "study.alignment": "align align_in_study",
+        "study.archive": "pack unpack",
+        "study.exports": "convert export",
+        "study.folder": "Study",
+        "study.ingest": "findings read_corpus",
+        "study.pipeline": "analyze update",
+        "study.relinking": "relink",
+        "study.removal": "remove_conversations",
+        "study.reviewing": "import_reviews open_reviewer review_extent",
+        "study.settings": "Settings",
+        "study.training": "train train_in_study",
+        "style.model": "load_model",
+    },
+    subpackages=("lessons", "views"),
+)
 
 
 def __getattr__(name: str) -> Any:
     if name == "__version__":
-        return import_module("importlib.metadata").version("entrain-core")
-    if name in _NAMESPACES:
-        return import_module(f"{__name__}.{name}")
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        from importlib.metadata import version
 
-
-def __dir__() -> list[str]:
-    return __all__
+        return version("entrain-core")
+    return _public(name)

@@ -1,4 +1,4 @@
-"""The one error and the one warning that users see."""
+"""The errors and the warning that users see."""
 
 import errno
 from collections.abc import Sequence

@@ -8,13 +8,17 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from entrain_core.errors import InputError
 
 
-class Options(BaseModel):
+class FrozenModel(BaseModel):
+    """An immutable record that refuses unknown fields and numbers that are not finite."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Options(FrozenModel):
     """A section of ``settings.toml``. A field's title and description label its control.
 
     TOML has no null, so a field that may be None must have None as its default.
     """
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @classmethod
     def checked(cls, values: dict[str, Any], file: Path | None = None) -> Self:

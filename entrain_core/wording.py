@@ -1,4 +1,4 @@
-"""Counts and lists, as messages give them."""
+"""Counts, lists and shortened text, as messages give them."""
 
 from collections.abc import Iterable
 
@@ -23,3 +23,8 @@ def listed(names: Iterable[str], word: str = "and") -> str:
     if any("," in name for name in [*others, last]):
         return f"{'; '.join(others)}; {word} {last}"
     return f"{', '.join(others)} {word} {last}"
+
+
+def shortened(text: str, most: int) -> str:
+    """At most so many characters, the last of them "…" if any were cut."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from typing import Annotated, Literal, NamedTuple, Self
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from entrain_core import limits
 from entrain_core.intonation.classifier import FEATURE_COUNT, MAX_EXAMPLES
+from entrain_core.options import FrozenModel
 from entrain_core.wording import counted
 
 Action = Literal[
@@ -51,11 +52,7 @@ class Span(NamedTuple):
     text: Text = ""
 
 
-class _FrozenModel(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
-
-
-class Prototype(_FrozenModel):
+class Prototype(FrozenModel):
     """A class, identified by its centre, since its number can change when classes are found anew.
 
     ``reach`` is the distance in semitones to the nearest other class at the time of the decision.
@@ -77,7 +74,7 @@ class Example(NamedTuple):
     ]
 
 
-class Inventory(_FrozenModel):
+class Inventory(FrozenModel):
     """A set of labels for one level's contours, which a classifier learns. It is saved as JSON.
 
     Attributes:
@@ -102,7 +99,7 @@ class Inventory(_FrozenModel):
         return self
 
 
-class Decision(_FrozenModel):
+class Decision(FrozenModel):
     """One row of the log. Conversation, speaker and words are as imported, before correction.
 
     Attributes:

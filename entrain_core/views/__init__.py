@@ -3,8 +3,7 @@
 Each returns a :class:`View`. There is about one module for each page, loaded on first use.
 """
 
-from importlib import import_module
-from typing import Any
+from entrain_core.lazy import lazy_exports
 
 _NAMES = {
     "base": "View",
@@ -23,15 +22,4 @@ _NAMES = {
     "stepwise_regression convergence_correlations",
     "review": "reviewed_classes inventory_labels review_effects reviewer_agreement review_log",
 }
-_MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
-__all__ = list(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__, __all__ = lazy_exports(__name__, _NAMES)
