@@ -1,72 +1,79 @@
-"""The dashboard in Chromium, against a blank Streamlit app in the same run.
+"""Page changes and controls in Chromium, against a bare Streamlit app with the same figures.
 
-usage: python -m benchmarks.pages [STUDY]
+usage: python -m benchmarks.pages STUDY...
 
-STUDY is an analyzed study to time beside the demo, such as AMI's. A copy of it is used.
+A new server opens each analyzed STUDY. Every page and tab is opened once and every control is
+changed once, so nearly all are first uses. The figures on screen after each step are recorded. The
+bare app then takes the same steps: it holds those figures in memory, and draws them with
+``st.plotly_chart`` below a heading and a button, without Entrain's text, tables and controls.
 
-A launch lasts from the command to the drawn first page. A page change or a control lasts from the
-click to the page's last change. Each is done once, so the first use of a page counts too.
+A step lasts from the click or key to the end of the last frame that it causes. Goal: Entrain's 95th
+percentile is at most 1.5 times the bare app's.
 """
 
 import argparse
+import json
 import os
-import shutil
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import Browser, Locator, Page
 
-from benchmarks.dashboard import Server, chromium, dashboard, plain_app
-from entrain_core.bundle import bundled
+from benchmarks.dashboard import UNDRAWN, chromium, dashboard, plain_app
+from entrain_core import Study
 
-Timings = list[tuple[str, float]]
-Starter = Callable[[], AbstractContextManager[Server]]
+# steps.json has a list for each page, and in it the figures of each step by their names.
+_BARE = """
+import json
+from pathlib import Path
 
-_BLANK = """
+import plotly.io
 import streamlit as st
 
-def page(name):
+@st.cache_resource
+def load():
+    pages = json.loads(Path(__file__).with_name("steps.json").read_bytes())
+    return [[{k: plotly.io.from_json(v) for k, v in s.items()} for s in steps] for steps in pages]
+
+def page(number, steps):
     def draw():
-        st.header(name)
-        st.selectbox("Choice", ["a", "b"])
-        st.radio("Other", ["a", "b"])
-        st.tabs(["a", "b"], on_change="rerun")
-    return st.Page(draw, title=name, url_path=name)
+        st.header(f"Page {number}")
+        at = st.session_state[number] = st.session_state.get(number, 0) + st.button("Next")
+        for name, figure in steps[at].items():
+            st.plotly_chart(figure, key=name)
+    return st.Page(draw, title=f"Page {number}", url_path=number)
 
-st.navigation([page(f"page{number}") for number in range(6)]).run()
+st.set_page_config(layout="wide")
+st.navigation([page(str(n), steps) for n, steps in enumerate(load())], expanded=True).run()
 """
-_FIRST_PAGE = """
-import sys
-from streamlit.testing.v1 import AppTest
-
-app = AppTest.from_file(sys.argv[1], default_timeout=300).run()
-assert app.get("bidi_component"), "The first page has no figure"
-print(*sys.modules)
-"""
-# Notes when the user last acted, and when the page last changed. What lies inside a canvas is never
-# shown: a table puts a copy of itself there for screen readers, 200 ms after it is drawn.
+# Notes when the user last acted, and when the browser last finished a change. Plotly sets
+# `transform` whenever it draws. Long tasks stand for what no observer sees: canvases and shadow
+# trees. A table copies itself into its canvas for screen readers, 200 ms after it is drawn.
 _WATCH = """
 window.times = {acted: 0, changed: 0};
+const note = time => { times.changed = Math.max(times.changed, time) };
 for (const kind of ["pointerup", "keydown"])
   addEventListener(kind, event => { times.acted = event.timeStamp }, true);
 const isSeen = node => node.closest?.('[data-testid="stMain"]') && !node.closest("canvas");
+const attributeFilter = ["data-test-script-state", "transform"];
 new MutationObserver(records => {
   if (records.some(r => r.attributeName || isSeen(r.target)))
-    setTimeout(() => { times.changed = performance.now() });
-}).observe(document, {subtree: true, childList: true, attributeFilter: ["data-test-script-state"]});
+    requestAnimationFrame(() => setTimeout(() => note(performance.now())));
+}).observe(document, {subtree: true, childList: true, attributeFilter});
+new PerformanceObserver(list => {
+  for (const task of list.getEntries()) note(task.startTime + task.duration);
+}).observe({type: "longtask"});
 """
-_AT_REST = """() =>
+_AT_REST = f"""() =>
   document.querySelector('[data-test-script-state="notRunning"] [data-testid="stHeading"]')
-  && !document.querySelector(
-    '[data-testid="stSkeleton"], .figure .plot:empty,' +
-    '[data-testid="stBidiComponentRegular"]:not(:has(.figure))')
+  && !document.querySelector('{UNDRAWN}, [data-testid="stPlotlyChart"]:not(:has(.main-svg))')
   && performance.now() - Math.max(times.changed, times.acted) > 250
+"""
+_FIGURES = """() => Object.fromEntries([...document.querySelectorAll(".figure")].map(figure =>
+  [figure.querySelector("[data-figure]").dataset.figure, figure.firstChild.wanted.spec]))
 """
 _CONTROLS = {
     "stSelectbox": "input",
@@ -75,37 +82,62 @@ _CONTROLS = {
     "stCheckbox": "label",
     "stSlider": "input, [role=slider]",
 }
-# These change the study, and start a job that shows its progress.
-_STARTS_A_JOB = ("Model in use",)
+# The first would change the study and start a job. Lessons are opened as tabs are.
+_LEFT_ALONE = ("Model in use", "Lesson")
+_VIEWPORT_PIXELS = 1280, 1600
 
 
-def first_page_modules() -> set[str]:
-    """What a new process has imported once it has drawn the demo's first page."""
-    command = [sys.executable, "-c", _FIRST_PAGE, str(bundled("app.py"))]
-    return set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
+@dataclass
+class Step:
+    name: str
+    is_page_change: bool
+    figures: dict[str, str]
+    seconds: float
+    bare_seconds: float = 0
 
 
-def at_rest(page: Page) -> dict[str, float]:
+def at_rest(page: Page) -> float:
+    """Wait until nothing changes. Returns the seconds from the last action to the last change."""
     page.wait_for_function(_AT_REST, polling=50, timeout=120_000)
-    return page.evaluate("({...times, now: performance.now()})")
+    return float(page.evaluate("times.changed - times.acted")) / 1000
 
 
-def tour(browser: Browser, start: Starter, *, only_launch: bool = False) -> tuple[float, Timings]:
-    """Seconds to launch, and for each page change and control."""
-    with browser.new_context(viewport={"width": 1280, "height": 1600}) as context:
-        context.add_init_script(_WATCH)
-        page = context.new_page()
-        began = time.perf_counter()
-        with start() as server:
-            page.goto(server.url, wait_until="commit")
-            times = at_rest(page)
-            launch = time.perf_counter() - began - (times["now"] - times["changed"]) / 1000
-            timings = []
-            for name in () if only_launch else _actions(page):
-                times = at_rest(page)
-                if times["changed"] > times["acted"]:
-                    timings.append((name, (times["changed"] - times["acted"]) / 1000))
-            return launch, timings
+def opened(browser: Browser, url: str) -> Page:
+    width, height = _VIEWPORT_PIXELS
+    page = browser.new_page(viewport={"width": width, "height": height})
+    page.add_init_script(_WATCH)
+    page.goto(url)
+    at_rest(page)
+    return page
+
+
+def tour(browser: Browser, study: Path) -> list[Step]:
+    """Entrain's steps. The first is the arrival, which is not timed."""
+    with dashboard(study) as server, opened(browser, server.url) as page:
+        steps = [Step("Arrival", True, page.evaluate(_FIGURES), 0)]
+        for name in _actions(page):
+            seconds = at_rest(page)
+            if page.get_by_test_id("stException").count():
+                raise RuntimeError(f"{name} failed")
+            steps.append(Step(name, ":" not in name, page.evaluate(_FIGURES), seconds))
+        return steps
+
+
+def repeat_bare(browser: Browser, folder: Path, steps: list[Step]) -> None:
+    """Take the steps in the bare app, and note their times."""
+    pages: list[list[dict[str, str]]] = []
+    for step in steps:
+        if step.is_page_change:
+            pages.append([])
+        pages[-1].append(step.figures)
+    (folder / "steps.json").write_text(json.dumps(pages), encoding="utf-8")
+    with plain_app(folder, _BARE) as server, opened(browser, server.url) as page:
+        links = iter(page.get_by_test_id("stSidebarNavLink").all()[1:])
+        for step in steps[1:]:
+            (next(links) if step.is_page_change else page.get_by_text("Next", exact=True)).click()
+            step.bare_seconds = at_rest(page)
+            if page.get_by_test_id("stPlotlyChart").count() != len(step.figures):
+                raise RuntimeError(f"The bare app did not draw the figures of {step.name}")
 
 
 def _actions(page: Page) -> Iterator[str]:
@@ -115,39 +147,42 @@ def _actions(page: Page) -> Iterator[str]:
         title, used = link.inner_text().split()[-1], set[str]()
         link.click()
         yield title
-        yield from _controls(page, title, used)
         lessons = main.locator(".st-key-lesson button")
         tabs = lessons if lessons.count() else main.get_by_role("tablist").last.get_by_role("tab")
-        for tab in tabs.all()[1:]:
+        inside = main if lessons.count() else main.get_by_role("tabpanel")
+        for number, tab in enumerate(tabs.all()):
             name = f"{title}: {tab.inner_text()}"
-            tab.click()
-            yield name
-            yield from _controls(page, name, used)
+            if number:
+                tab.click()
+                yield name
+            yield from _controls(inside, name, used)
+        yield from _controls(main, title, used)  # Those above the tabs can change the tabs.
 
 
-def _controls(page: Page, where: str, used: set[str]) -> Iterator[str]:
+def _controls(area: Locator, where: str, used: set[str]) -> Iterator[str]:
     for kind, part in _CONTROLS.items():
-        controls = page.get_by_test_id("stMain").locator(f'[data-testid="{kind}"]:visible')
+        controls = area.locator(f'[data-testid="{kind}"]:visible:not([data-testid="stForm"] *)')
         number = 0
         while number < controls.count():
             control, number = controls.nth(number), number + 1
-            label = (control.text_content() or "").strip()
-            label = (control.get_by_test_id("stWidgetLabel").all_text_contents() or [label])[0]
-            is_passed = label in used or label.startswith((*_STARTS_A_JOB, "Lesson"))
-            in_form = control.evaluate("node => !!node.closest('[data-testid=stForm]')")
-            used.add(label)
-            if not (is_passed or in_form) and _change(page, kind, control.locator(part)):
-                yield f"{where}: {label}"
+            labels = control.get_by_test_id("stWidgetLabel").all_text_contents()
+            label = labels[0] if labels else (control.text_content() or "").strip()
+            if label not in used and not label.startswith(_LEFT_ALONE):
+                used.add(label)
+                if _change(kind, control.locator(part)):
+                    yield f"{where}: {label}"
 
 
-def _change(page: Page, kind: str, parts: Locator) -> bool:
+def _change(kind: str, parts: Locator) -> bool:
     if not parts.count() or parts.first.is_disabled():
         return False
     if kind == "stSlider":
-        parts.first.press("ArrowLeft")
+        is_least = parts.first.evaluate("slider => slider.value === slider.min")
+        parts.first.press("ArrowRight" if is_least else "ArrowLeft")
         return True
     parts.first.click()
     if kind == "stSelectbox":
+        page = parts.page
         page.get_by_role("option").first.wait_for()
         others = page.get_by_role("option", selected=False)
         if not others.count():
@@ -157,37 +192,31 @@ def _change(page: Page, kind: str, parts: Locator) -> bool:
     return True
 
 
+def report(study: Path, steps: list[Step], slowest: int) -> None:
+    outdated = ", results marked outdated" * bool(Study(study).outdated)
+    print(f"\n{study.name}: {len(steps)} page changes and controls{outdated}")
+    print(f"  {'':16} {'Entrain':>8} {'bare':>8} {'ratio':>6}")
+    seconds = np.array([(step.seconds, step.bare_seconds) for step in steps])
+    for title, share in (("median", 50), ("95th percentile", 95), ("slowest", 100)):
+        ours, bare = np.percentile(seconds, share, axis=0)
+        print(f"  {title:16} {ours:6.2f} s {bare:6.2f} s {ours / bare:6.2f}")
+    for step in sorted(steps, key=lambda step: -step.seconds)[:slowest]:
+        print(f"  {'':16} {step.seconds:6.2f} s {step.bare_seconds:6.2f} s  {step.name}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", nargs="?", type=Path, metavar="STUDY")
+    parser.add_argument("studies", nargs="+", type=Path, metavar="STUDY")
     parser.add_argument("--slowest", type=int, default=8, metavar="N", help="how many to list")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
-        folder = Path(scratch)
-        os.environ["ENTRAIN_HOME"] = str(folder / "home")
-        starters: dict[str, Starter] = {
-            "blank": lambda: plain_app(folder, _BLANK),
-            "demo": dashboard,
-        }
-        if arguments.study:
-            left_out = shutil.ignore_patterns("cache")
-            copy = shutil.copytree(arguments.study, folder / "study", ignore=left_out)
-            starters[arguments.study.name] = lambda: dashboard(copy)
-        for name, start in starters.items():
-            launches = [tour(browser, start, only_launch=True)[0] for _ in range(2)]
-            launch, timings = tour(browser, start)
-            seconds = [each for _, each in timings]
-            figures = np.array([np.median([*launches, launch]), *np.percentile(seconds, [50, 95])])
-            if name == "blank":
-                base = figures
-            print(f"\n{name}: {len(timings)} page changes and controls")
-            titles = "launch (goal: 2x)", "median", "95th percentile (goal: 3x)"
-            for title, figure, ratio in zip(titles, figures, figures / base, strict=True):
-                print(f"  {title:28} {figure:6.2f} s {ratio:5.1f}x")
-            for action, each in sorted(timings, key=lambda t: -t[1])[: arguments.slowest]:
-                print(f"    {each:6.2f} s  {action}", flush=True)
-        heavy = sorted(first_page_modules() & {"torch", "umap"})
-        print(f"\nThe first page loads {' and '.join(heavy) or 'neither torch nor umap'}.")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["ENTRAIN_HOME"] = str(Path(scratch, "home"))
+        for study in arguments.studies:
+            with chromium() as browser:
+                steps = tour(browser, study)
+            with chromium() as browser:
+                repeat_bare(browser, Path(scratch), steps)
+            report(study, steps[1:], arguments.slowest)
 
 
 if __name__ == "__main__":
