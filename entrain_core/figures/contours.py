@@ -98,23 +98,23 @@ def spectrogram(samples: np.ndarray, rate: int, begins: float) -> Trace:
     }
 
 
-def gallery_figure(level: str, portraits: Sequence[ClassSummary]) -> go.Figure:
+def gallery_figure(level: str, summaries: Sequence[ClassSummary]) -> go.Figure:
     """Each class's centre, with the middle half and the middle 80% of its members."""
-    time, total = TIME[level], max(sum(portrait.count for portrait in portraits), 1)
-    columns = min(len(portraits), _GALLERY_COLUMNS)
-    rows = -(-len(portraits) // columns)
-    spreads = np.array([portrait.spread for portrait in portraits])
+    time, total = TIME[level], max(sum(summary.count for summary in summaries), 1)
+    columns = min(len(summaries), _GALLERY_COLUMNS)
+    rows = -(-len(summaries) // columns)
+    spreads = np.array([summary.spread for summary in summaries])
     ticks = ["start", "stress", "end"] if level == "local" else ["start", "", "end"]
     traces, titles, axes = [], [], {}
-    for place, portrait in enumerate(portraits):
+    for place, summary in enumerate(summaries):
         row, column = divmod(place, columns)
-        suffix, colour = place + 1 if place else "", class_colour(level, portrait.number)
+        suffix, colour = place + 1 if place else "", class_colour(level, summary.number)
         on = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
-        lowest, low, high, highest = portrait.spread
+        lowest, low, high, highest = summary.spread
         traces += [
             band(time, lowest, highest, faded(colour, 0.15), **on),
             band(time, low, high, faded(colour, 0.25), **on),
-            line(time, portrait.curve, colour, 3, hovertemplate="%{y:.1f} st<extra></extra>", **on),
+            line(time, summary.curve, colour, 3, hovertemplate="%{y:.1f} st<extra></extra>", **on),
         ]
         left, top = column / columns, 1 - row / rows
         axes[f"xaxis{suffix}"] = {
@@ -131,10 +131,10 @@ def gallery_figure(level: str, portraits: Sequence[ClassSummary]) -> go.Figure:
             "title": "Semitones" if column == 0 else None,
             "showticklabels": column == 0,
         }
-        name = f"<b>{portrait.number} {literal(portrait.name)}</b>"
+        name = f"<b>{summary.number} {literal(summary.name)}</b>"
         titles.append(
             {
-                "text": f"{name} · {portrait.count:,} ({portrait.count / total:.0%})",
+                "text": f"{name} · {summary.count:,} ({summary.count / total:.0%})",
                 "x": left + 0.5 / columns,
                 "y": top,
                 "xref": "paper",

@@ -136,7 +136,10 @@ def change_map(curve: pd.DataFrame) -> go.Figure:
 
 
 def who_follows_whom(pairs: pd.DataFrame, title: str) -> go.Figure:
-    """Each direction's value beside its chance level, from rows of the table ``followers``."""
+    """Each direction's value beside its chance level, from rows of the table ``followers``.
+
+    A point's custom data is the speaker who follows.
+    """
     named = zip(pairs["speaker"], pairs["follows"], strict=True)
     rows = np.array([f"{literal(a)} follows {literal(b)}" for a, b in named], dtype=object)
     gaps = np.full(len(pairs), None)
@@ -149,6 +152,7 @@ def who_follows_whom(pairs: pd.DataFrame, title: str) -> go.Figure:
         "showlegend": False,
     }
     dots = {"y": rows, "mode": "markers", "hovertemplate": "%{x:.3g}"}
+    dots["customdata"] = pairs["speaker"].tolist()
     ring = {"color": CHANCE, "symbol": "circle-open", "size": 11, "line": {"width": 2}}
     return figure(
         [
@@ -227,13 +231,13 @@ def _mean_lines(rows: pd.DataFrame, name: str, colour: str) -> list[dict[str, An
     by_team = rows.groupby(["interval", "team"])[["team_difference", "chance"]].mean()
     real = by_team["team_difference"].groupby("interval")
     mean, teams = real.mean(), real.count()
-    reach = real.sem() * critical_t(np.maximum(teams - 1, 1))
+    ci_half_width = real.sem() * critical_t(np.maximum(teams - 1, 1))
     x, chance = mean.index.to_numpy(), by_team["chance"].groupby("interval").mean()
     return [
         band(
             x,
-            (mean - reach).clip(lower=0).to_numpy(),
-            (mean + reach).to_numpy(),
+            (mean - ci_half_width).clip(lower=0).to_numpy(),
+            (mean + ci_half_width).to_numpy(),
             faded(colour, 0.2),
         ),
         _mean_line(chance, _DOTTED | {"color": colour}) | {"showlegend": False},

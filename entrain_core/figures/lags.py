@@ -1,15 +1,16 @@
 """Figures of what follows what: a score's decay, cross-recurrence, and pairs of acts."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
 from entrain_core.figures.theme import CHANCE, PALETTE, Trace, band, faded, figure, line, literal
 
 _DASHES = {"baseline": "dot", "surrogate": "dash"}
+_GAP = 0.08  # Between panels, as a share of one.
 
 
 def over_lags(
@@ -26,27 +27,39 @@ def over_lags(
         titles: Of the two axes.
     """
     panels = means.groupby("condition", sort=False)
-    names = [literal(name) for name, _ in panels] if len(panels) > 1 else None
-    shown = make_subplots(1, len(panels), shared_yaxes=True, subplot_titles=names)
-    in_legend = set()
-    for column, (_, panel) in enumerate(panels, start=1):
+    traces, in_legend = [], set()
+    layout: dict[str, Any] = {"annotations": []}
+    for place, (condition, panel) in enumerate(panels):
+        number = str(place + 1) if place else ""
+        left, right = np.array([place, place + 1 - _GAP]) / (len(panels) - _GAP)
+        layout[f"xaxis{number}"] = {
+            "title": titles[0],
+            "domain": [left, right],
+            "anchor": "y",
+            "showgrid": False,
+            "zeroline": False,
+            "rangemode": "tozero",
+        }
+        if len(panels) > 1:
+            above = {"x": (left + right) / 2, "y": 1, "xref": "paper", "yref": "paper"}
+            above |= {"xanchor": "center", "yanchor": "bottom", "showarrow": False}
+            layout["annotations"].append(above | {"text": literal(condition), "font": {"size": 13}})
         for role, rows in panel.groupby("role"):
-            group = {"legendgroup": literal(role)}
             *others, real = _role_traces(rows, shades[str(role)], levels)
             real |= {"name": literal(role), "showlegend": role not in in_legend}
             in_legend.add(role)
-            shown.add_traces([trace | group for trace in (*others, real)], 1, column)
+            common = {"legendgroup": literal(role), "xaxis": f"x{number}"}
+            traces += [trace | common for trace in (*others, real)]
     for level, name in levels.items():
-        key = line(
-            [None], [None], CHANCE, 2, name=name, showlegend=means[level].notna().any().item()
+        is_known = means[level].notna().any().item()
+        traces.append(
+            line([None], [None], CHANCE, 2, _DASHES[level], name=name, showlegend=is_known)
         )
-        key["line"]["dash"] = _DASHES[level]
-        shown.add_trace(key)
-    shown.update_layout(figure(height=440).layout, margin={"t": 70 if names else 40})
-    shown.update_layout(legend={"y": 1.1 if names else 1.02}, template="none")
-    shown.update_annotations(font={"size": 13})
-    shown.update_xaxes(title=titles[0], showgrid=False, zeroline=False, rangemode="tozero")
-    return shown.update_yaxes(zeroline=False).update_yaxes(title=literal(titles[1]), col=1)
+    if len(panels) > 1:
+        layout |= {"margin_t": 70, "legend_y": 1.1}
+    return figure(
+        traces, height=440, yaxis={"title": literal(titles[1]), "zeroline": False}, **layout
+    )
 
 
 def _role_traces(rows: pd.DataFrame, colour: str, levels: Mapping[str, str]) -> list[Trace]:
@@ -54,9 +67,7 @@ def _role_traces(rows: pd.DataFrame, colour: str, levels: Mapping[str, str]) -> 
         rows[name].to_numpy() for name in ("lag", "value", "ci_low", "ci_high")
     )
     traces = [band(lag, low, high, faded(colour, 0.15))]
-    for level in levels:
-        traces.append(line(lag, rows[level].to_numpy(), colour, 1.5))
-        traces[-1]["line"]["dash"] = _DASHES[level]
+    traces += [line(lag, rows[level].to_numpy(), colour, 1.5, _DASHES[level]) for level in levels]
     hover = "Lag %{x}: %{y:.3g}, from %{text} pairs<extra></extra>"
     counts = [f"{n:,}" for n in rows["n"]]
     return [
@@ -68,7 +79,8 @@ def _role_traces(rows: pd.DataFrame, colour: str, levels: Mapping[str, str]) -> 
 def recurrence_plot(first: pd.Series, second: pd.Series) -> go.Figure:
     """A point wherever two sequences have the same item; those on diagonal lines stand out.
 
-    Each sequence has its speaker's name.
+    Each sequence has its speaker's name, and its items' utterances as its index. A point's custom
+    data is the later of its two utterances.
     """
     codes = pd.concat([first, second]).factorize()[0]
     same = np.pad(codes[: len(first), None] == codes[len(first) :], 1)
@@ -80,6 +92,7 @@ def recurrence_plot(first: pd.Series, second: pd.Series) -> go.Figure:
         traces.append(
             {"x": i + 1, "y": j + 1, "name": name, "mode": "markers", "marker": marker}
             | {"text": first.map(literal).to_numpy()[i], "hovertemplate": "%{text}<extra></extra>"}
+            | {"customdata": np.maximum(first.index.to_numpy()[i], second.index.to_numpy()[j])}
         )
     x, y = (
         {"title": f"{literal(each.name)}: item number", "range": [0, len(each) + 1]}

@@ -11,7 +11,8 @@ _NAMES = {
     "overview": "against_chance between_conditions measure_values measure_agreement all_tests "
     "pooled_comparison convergence_extremes",
     "corpus": "transcript metadata",
-    "conversation": "dialogue exchange_scores stranger_swap shared_vocabulary search_corpus",
+    "conversation": "dialogue exchange_scores stranger_swap shared_vocabulary",
+    "search": "search_corpus",
     "intonation": "stylization contour_classes information_radius",
     "sequences": "similarity aligned_pair trigram_measures answering_acts",
     "style": "style_map style_neighbours style_categories stylebook_entry style_profiles "

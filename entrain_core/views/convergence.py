@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from entrain_core.corpus.model import conversation_part
 from entrain_core.figures import convergence as figures
 from entrain_core.measures.convergence.curves import VARIABLES, interval_numbers
 from entrain_core.measures.families import CUSTOM
@@ -19,7 +20,7 @@ from entrain_core.views.base import (
     teams_of,
     view,
 )
-from entrain_core.views.scores import levels_of
+from entrain_core.views.scores import in_subset, levels_of, subset_note
 from entrain_core.views.sentences import comparisons_in_words, describe_slope, describe_test, number
 from entrain_core.views.style import model_note
 from entrain_core.wording import counted
@@ -37,7 +38,8 @@ def team_curves(study: Study, *, feature: str | None = None) -> View:
     View(figures=['all_curves'], tables=['tests', 'curves'])
     """
     feature, family = _choose_feature(study, feature)
-    slopes = rows_of(study.table("measures", family), measure=_SLOPE, feature=feature)
+    measures = in_subset(study, study.table("measures", family))
+    slopes = rows_of(measures, measure=_SLOPE, feature=feature)
     tests = rows_of(study.tests, measure=_SLOPE, feature=feature)
     chance, compared = split_tests(tests) if len(tests) else (tests, tests)
     sentences = [
@@ -45,7 +47,7 @@ def team_curves(study: Study, *, feature: str | None = None) -> View:
         for test in chance.itertuples()
     ]
     sentences += comparisons_in_words(compared)
-    curves = rows_of(study.table("curves", family), feature=feature)
+    curves = in_subset(study, rows_of(study.table("curves", family), feature=feature))
     tables, notes = (
         {"tests": tests, "curves": curves},
         commonest_notes(slopes["note"], "conversation"),
@@ -60,6 +62,7 @@ def team_curves(study: Study, *, feature: str | None = None) -> View:
     caption = (
         "Lower is more alike. Thick lines are means over teams, with 95% intervals; dotted "
         f"lines are chance. Thin lines are conversations{limit}.{_gaps_note(curves)}"
+        f"{subset_note(study)}"
     )
     drawn = {"all_curves": figures.all_teams(curves, teams_of(study), levels_of(study))}
     return View(sentences, drawn, tables, captions={"all_curves": caption}, notes=notes)
@@ -115,7 +118,7 @@ def followers(
     >>> followers(study, measure="turn_alignment", feature="unigrams")
     View(figures=['who_follows_whom'], tables=['followers', 'followers_by_role'])
     """
-    if (rows := study.table("followers")).empty:
+    if (rows := cached(follower_rows, study)).empty:
         return View(
             lacks="No measure of direction could be computed: they need turns that answer others."
         )
@@ -138,6 +141,11 @@ def followers(
     )
 
 
+def follower_rows(study: Study) -> pd.DataFrame:
+    """Call it through ``cached``, since the rows are joined to their metadata."""
+    return study.followers
+
+
 def curve_features(study: Study) -> dict[str, str]:
     """The family of each feature that has curves. Those with the most to draw come first."""
     found = [
@@ -151,7 +159,7 @@ def curve_features(study: Study) -> dict[str, str]:
 
 def interval_utterances(study: Study, conversation: str, interval: int) -> list[int]:
     """The numbers of the utterances that start in an interval."""
-    rows = rows_of(study.corpus.utterances, conversation=conversation)
+    rows = conversation_part(study.corpus, conversation).utterances
     inside = interval_numbers(rows, study.settings.convergence.intervals) == interval
     return list(rows.index[inside].tolist())
 
@@ -200,7 +208,7 @@ def _describe_followers(pairs: pd.DataFrame) -> str:
 def _by_role(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
     """For each two roles: means over teams, and the 95% CI of the excess over chance."""
     roles = study.corpus.speakers.set_index(["conversation", "speaker"])["role"]
-    rows = rows.dropna(subset="baseline")
+    rows = in_subset(study, rows).dropna(subset="baseline")
     sides = {
         side: roles.reindex(pd.MultiIndex.from_frame(rows[["conversation", side]])).array
         for side in ("speaker", "follows")

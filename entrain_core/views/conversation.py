@@ -1,6 +1,5 @@
-"""The Conversation page: one conversation turn by turn, its shared vocabulary, and a search."""
+"""The Conversation page: one conversation turn by turn, and its shared vocabulary."""
 
-import re
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -9,8 +8,7 @@ import pandas as pd
 
 from entrain_core.corpus.model import conversation_part
 from entrain_core.corpus.turns import Turns, spoken_turns, turn_texts
-from entrain_core.corpus.words import Tokens, tokenize, words_of
-from entrain_core.errors import InputError
+from entrain_core.corpus.words import tokenize, words_of
 from entrain_core.figures import conversation as figures
 from entrain_core.measures.dialogue import Dialogue
 from entrain_core.measures.exchanges import CHANCE, SURROGATE
@@ -30,14 +28,12 @@ USUAL_SCORES = (
     "turn_alignment:pos_bigrams",
     "turn_synchrony:pitch_mean",
 )
-SEARCHED = {"words": "Words", "local": "Accent contours", "global": "Phrase contours"}
 LEAST_WORDS = 4  # Shorter turns, such as "okay" after "okay", score at the extremes.
-_MOST_HITS = 1000
 _NO_TEST = "One conversation is no test: the Overview tests all of them together."
 
 
 @dataclass(frozen=True)
-class Reading:
+class ConversationText:
     """One conversation's words, by utterance number, and its turns, by position in it."""
 
     utterances: pd.DataFrame
@@ -53,7 +49,7 @@ class Reading:
         return {utterance: self.said.get(utterance, ()) for utterance in own.tolist()}
 
 
-def read(study: Study, conversation: str) -> Reading:
+def conversation_text(study: Study, conversation: str) -> ConversationText:
     """Call it through ``cached``."""
     utterances = conversation_part(study.corpus, conversation).utterances
     tokens, settings = tokenize(utterances["spoken"]), study.settings
@@ -65,7 +61,7 @@ def read(study: Study, conversation: str) -> Reading:
     said = {number: run for number, run in said.items() if number in speaker}
     common = uptake.common_words(tokens, settings.language)
     taken_up, vocabulary = uptake.uptakes(said, speaker, common)
-    found = Reading(utterances, turns, said, common, [], vocabulary)
+    found = ConversationText(utterances, turns, said, common, [], vocabulary)
     echoes = [
         mark
         for reply in turns.replies
@@ -114,7 +110,7 @@ def score_title(name: str) -> str:
     return title(*name.split(":", 1))
 
 
-def levels_of(scores: pd.DataFrame, name: str) -> pd.DataFrame:
+def score_columns(scores: pd.DataFrame, name: str) -> pd.DataFrame:
     """One score's columns, as ``value``, ``chance`` and ``surrogate``."""
     column = name.replace(":", ".", 1)
     names = {column: "value", column + CHANCE: "chance", column + SURROGATE: "surrogate"}
@@ -140,7 +136,7 @@ def dialogue(
     View(figures=['score_over_time'], tables=['exchanges', 'directions', 'marks'])
     """
     conversation = choose_conversation(study, conversation)
-    found, names = cached(read, study, conversation), score_names(study)
+    found, names = cached(conversation_text, study, conversation), score_names(study)
     utterances = found.utterances
     marks = pd.DataFrame(found.marks, columns=list(Mark._fields))
     marks["words"] = [" ".join(found.said[m.utterance][m.start : m.end]) for m in found.marks]
@@ -150,7 +146,7 @@ def dialogue(
     measure, feature = score.split(":", 1)
     speakers = utterances["speaker"].dropna()
     exchanges = _exchanges(found).join(
-        levels_of(cached(stored_scores, study, conversation), score), on="utterance"
+        score_columns(cached(stored_scores, study, conversation), score), on="utterance"
     )
     stored = [study.table("followers", family) for family in SCORED]
     directions = pd.concat(
@@ -183,7 +179,7 @@ def dialogue(
     return View(sentences, drawn, tables, {}, captions, [_NO_TEST], outdated=outdated)
 
 
-def _exchanges(found: Reading) -> pd.DataFrame:
+def _exchanges(found: ConversationText) -> pd.DataFrame:
     utterances, turns = found.utterances, found.turns
     replies = turns.replies
     reply, prompt = (utterances.iloc[turns.first[at]] for at in (replies, turns.parent[replies]))
@@ -236,12 +232,17 @@ def exchange_scores(study: Study, *, utterance: int) -> View:
     """
     utterance = choose("utterance", utterance, range(len(study.corpus.utterances)))
     conversation = study.corpus.utterances.at[utterance, "conversation"]
-    found, scores = cached(read, study, conversation), cached(stored_scores, study, conversation)
+    found, scores = (
+        cached(conversation_text, study, conversation),
+        cached(stored_scores, study, conversation),
+    )
     turn = found.turns.of_row[utterance - found.utterances.index[0]]
     if turn < 0 or (first := min(found.turn(turn))) not in scores.index:
         return View(lacks="This turn answers no other speaker's, so it has no scores.")
     names = score_names(study)
-    table = pd.concat([levels_of(scores.loc[[first]], name) for name in names], ignore_index=True)
+    table = pd.concat(
+        [score_columns(scores.loc[[first]], name) for name in names], ignore_index=True
+    )
     table.insert(0, "measure", list(map(score_title, names)))
     return View(
         tables={"scores": table.dropna(subset="value")}, outdated=study.outdated_notice(*SCORED)
@@ -259,7 +260,7 @@ def stranger_swap(study: Study, *, conversation: str | None = None) -> View:
     View(figures=[], tables=['swapped'])
     """
     conversation = choose_conversation(study, conversation)
-    found, whole = cached(read, study, conversation), cached(whole_dialogue, study)
+    found, whole = cached(conversation_text, study, conversation), cached(whole_dialogue, study)
     offset, utterances = found.utterances.index[0], study.corpus.utterances
     replies = found.turns.replies
     prompts = whole.turns.of_row[found.turns.first[found.turns.parent[replies]] + offset]
@@ -302,7 +303,7 @@ def shared_vocabulary(study: Study, *, conversation: str | None = None) -> View:
     >>> shared_vocabulary(study)
     View(figures=['shared_vocabulary'], tables=['vocabulary'])
     """
-    found = cached(read, study, choose_conversation(study, conversation))
+    found = cached(conversation_text, study, choose_conversation(study, conversation))
     if found.vocabulary.empty:
         return View(lacks="No speaker here says a content word that another has said.")
     table = found.vocabulary.sort_values("uses_by_others", ascending=False, kind="stable")
@@ -327,105 +328,9 @@ def shared_vocabulary(study: Study, *, conversation: str | None = None) -> View:
     )
 
 
-def _uses(found: Reading, expressions: pd.Series) -> pd.DataFrame:
+def _uses(found: ConversationText, expressions: pd.Series) -> pd.DataFrame:
     texts = {number: f" {' '.join(words)} " for number, words in found.said.items()}
     rows = [(each, n) for each in expressions for n, text in texts.items() if f" {each} " in text]
     uses = pd.DataFrame(rows, columns=["expression", "utterance"])
     turn = found.turns.of_row[uses["utterance"] - found.utterances.index[0]] + 1
     return uses.assign(turn=turn).join(found.utterances["speaker"], on="utterance")
-
-
-@view(results=False)
-def search_corpus(study: Study, *, query: str, among: str = "words") -> View:
-    """The turns that hold a run of words or of contour classes, each with its reply.
-
-    Args:
-        query: Words; or contour classes, by number or by name, with commas between names.
-        among: "words", "local" for accent contours, or "global" for phrase contours.
-
-    >>> search_corpus(study, query="1 2", among="local")
-    View(figures=[], tables=['hits'])
-    """
-    whole = cached(whole_dialogue, study)
-    if choose("thing to search", among, SEARCHED) == "words":
-        tokens, wanted = (
-            whole.tokens.regrouped(whole.turns.of_row, len(whole.turns)),
-            words_of(query),
-        )
-    else:
-        tokens, wanted = _contour_tokens(study, whole, among), _classes_in(study, query, among)
-    has = _holds(tokens, wanted)
-    hits, turns = np.flatnonzero(has), whole.turns
-    if not len(hits):
-        return View(lacks=f"No turn has “{query}”.")
-    reply = np.full(len(turns), -1)
-    reply[whole.prompts[::-1]] = whole.replies[::-1]  # In a thread, the first reply.
-    answers = reply[hits][reply[hits] >= 0]
-    conversations = len(np.unique(whole.turn_conversation[hits]))
-    sentences = [
-        f"“{query}” is in {counted(len(hits), 'turn')} of {counted(conversations, 'conversation')}."
-    ]
-    if len(answers):
-        sentences[0] += (
-            f" It comes back in {has[answers].mean():.0%} of their "
-            f"{counted(len(answers), 'answer')}, and is in {has[whole.replies].mean():.1%} "
-            "of all answers."
-        )
-    shown, utterances = hits[:_MOST_HITS], study.corpus.utterances
-    own, answer = utterances.iloc[turns.first[shown]], reply[shown]
-    table = pd.DataFrame(
-        {
-            "conversation": own["conversation"].array,
-            "utterance": own.index,
-            "speaker": own["speaker"].array,
-            "turn": whole.turn_texts.array.take(shown),
-            "reply": whole.turn_texts.array.take(answer, allow_fill=True),
-            "repeated": has[answer] & (answer >= 0),
-        }
-    )
-    notes = [f"The first {_MOST_HITS:,} are shown."] * (len(hits) > _MOST_HITS)
-    outdated = "" if among == "words" else study.outdated_notice("intonation")
-    return View(sentences, tables={"hits": table}, notes=notes, outdated=outdated)
-
-
-def contour_names(study: Study, level: str) -> dict[int, str]:
-    """The name of each class of a level, by its number; none if there are no contours."""
-    contours = rows_of(study.table("contours", "intonation"), level=level)
-    if contours.empty:
-        return {}
-    classes = contours[["contour_class", "class_name"]].dropna().drop_duplicates("contour_class")
-    return {int(number): name for number, name in sorted(classes.itertuples(index=False))}
-
-
-def _classes_in(study: Study, query: str, level: str) -> list[str]:
-    if not (names := contour_names(study, level)):
-        raise InputError("This study has no such contours", "Add recordings, and analyze it.")
-    known = {name.casefold(): str(number) for number, name in names.items()}
-    known |= {str(number): str(number) for number in names}
-    parts = [part.strip() for part in re.split("[,;]", query.casefold())]
-    parts = [each for part in parts for each in ([part] if part in known else part.split())]
-    if unknown := [part for part in parts if part not in known]:
-        listed = ", ".join(f"{number} ({name})" for number, name in names.items())
-        raise InputError(f"There is no class {unknown[0]!r}", f"Choose among: {listed}.")
-    return [known[part] for part in parts]
-
-
-def _contour_tokens(study: Study, whole: Dialogue, level: str) -> Tokens:
-    """Each turn's classes as its words. A contour with no class interrupts a run."""
-    contours = rows_of(study.table("contours", "intonation"), level=level)
-    if contours.empty:
-        return tokenize(pd.Series([""] * len(whole.turns)))
-    contours = contours.sort_values(["utterance", "start"])
-    tokens = tokenize(contours["contour_class"].fillna(0).astype(int).astype(str))
-    return tokens.regrouped(whole.turns.of_row[contours["utterance"]], len(whole.turns))
-
-
-def _holds(tokens: Tokens, run: list[str]) -> np.ndarray:
-    """Whether each text has the run."""
-    ids = pd.Index(tokens.vocabulary).get_indexer(run)
-    starts = np.flatnonzero(tokens.word == ids[0]) if run else np.empty(0, dtype=int)
-    starts = starts[starts + len(run) <= len(tokens.word)]
-    for step, word in enumerate(ids):
-        at = starts + step
-        starts = starts[(tokens.word[at] == word) & (tokens.text[at] == tokens.text[starts])]
-    return np.bincount(tokens.text[starts], minlength=len(tokens.lengths)) > 0

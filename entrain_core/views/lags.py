@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from entrain_core.corpus.model import conversation_part
 from entrain_core.corpus.words import tokenize
 from entrain_core.figures import lags as figures
 from entrain_core.figures.theme import colours
@@ -21,7 +22,7 @@ from entrain_core.views.base import (
     view,
 )
 from entrain_core.views.convergence import FAMILIES
-from entrain_core.views.scores import levels_of
+from entrain_core.views.scores import in_subset, levels_of, subset_note
 from entrain_core.views.sentences import number, tests_in_words
 
 RECURRENCE_FAMILIES = ("intonation", "labels", "lexical")
@@ -56,7 +57,7 @@ def decay(
     feature = choose("feature", feature, [each for name, each in scores if name == measure])
     source = choose("source", source, ("partner", "self"))
     rows = rows_of(study.table("speaker_lags"), measure=measure, feature=feature, source=source)
-    if rows.empty:
+    if (rows := in_subset(study, rows)).empty:
         return View(lacks="No reply has such an earlier turn.")
     means, name = _means_by_role(study, rows), title(measure, feature)
     levels = {"baseline": "Chance: nearby turns", "surrogate": "Chance: surrogate partners"}
@@ -65,7 +66,7 @@ def decay(
     caption = (
         f"Each reply against {whose} turn that many turns before it, by the role of who replies. "
         "Lines are means over teams, with 95% intervals. Nearby turns share the topic of the "
-        "moment; surrogate partners are from other teams."
+        f"moment; surrogate partners are from other teams.{subset_note(study)}"
     )
     overall = _team_means(rows.assign(team=rows["conversation"].map(teams_of(study))), [])
     return View(
@@ -93,12 +94,15 @@ def cross_recurrence(study: Study, *, feature: str | None = None) -> View:
         words = tests_in_words(own)[:1] if len(own) else []
         sentences.append(" ".join([f"{about.title}.", about.definition, *words]))
     rows = rows_of(study.table("recurrence_lags", features[feature]), feature=feature)
+    if (rows := in_subset(study, rows)).empty:
+        return View(sentences, lacks="No conversation of the subset has this.")
     means = _means_by_role(study, rows.assign(surrogate=np.nan)).drop(columns="surrogate")
     titles = f"Lag ({feature_title(feature)})", "Recurrence rate"
     levels = {"baseline": "Chance: any order"}
     caption = (
         "How often an item equals the partner's that many items earlier in the conversation, by "
         "the role of who comes later. Lines are means over teams, with 95% intervals."
+        f"{subset_note(study)}"
     )
     return View(
         sentences,
@@ -136,7 +140,8 @@ def recurrence_plot(
     speakers += [name for name in known if name not in speakers]
     first = choose("speaker", first, speakers)
     second = choose("other speaker", second, [name for name in speakers if name != first])
-    a, b = (items["item"][items["speaker"] == name].rename(name) for name in (first, second))
+    said = items.set_index("utterance")
+    a, b = (said["item"][said["speaker"] == name].rename(name) for name in (first, second))
     rate = (a.value_counts() * b.value_counts()).sum() / max(len(a) * len(b), 1)
     most = min(_MOST_PLOTTED_ITEMS, int(np.sqrt(_MOST_POINTS / max(rate, 1e-9))))
     cut = f" Each speaker's first {most:,} items are drawn." * (max(len(a), len(b)) > most)
@@ -174,12 +179,12 @@ def _lag_scores(study: Study) -> list[tuple[str, str]]:
 
 def _items(study: Study, family: str, feature: str, conversation: str) -> pd.DataFrame:
     """A conversation's items in order, with their speakers."""
-    utterances = rows_of(study.corpus.utterances, conversation=conversation)
+    utterances = conversation_part(study.corpus, conversation).utterances
     if family == "lexical":
         tokens = tokenize(utterances["spoken"])
         words = np.array(tokens.vocabulary, dtype=object)[tokens.word]
         items = pd.Series(words, utterances.index[tokens.text], dtype="str")
-    elif family == "labels":
+    elif family == "labels" or feature not in ("global_contour", "local_contour"):
         items = rows_of(study.table("labels", family), feature=feature).set_index("within")["label"]
     else:
         contours = rows_of(study.contours, level=feature.removesuffix("_contour"))

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from entrain_core.stats.comparisons import pooled_welch
-from entrain_core.stats.design import DesignData, conversation_levels
+from entrain_core.stats.design import DesignData, conversation_levels, describe_subset
 from entrain_core.stats.variables import Results, Scores
 from entrain_core.study.folder import Study
 from entrain_core.views.base import cached, rows_of
@@ -32,6 +32,22 @@ def design_of(study: Study) -> DesignData:
 def _design(study: Study) -> DesignData:
     directed = results_of(study).directed
     return DesignData(study.corpus, study.settings.design, directed.keys if directed else None)
+
+
+def in_subset(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows of a table of results that are in the design's subset, as the tests' rows are."""
+    if rows.empty or not study.settings.where:
+        return rows
+    keys = rows.filter(["conversation", "speaker", "follows"]).rename(
+        columns={"follows": "partner"}
+    )
+    return rows[design_of(study).is_selected(keys)]
+
+
+def subset_note(study: Study) -> str:
+    """After a space, which subset a figure or table is limited to; empty if there is none."""
+    subset = describe_subset(study.settings.design)
+    return f" Only the subset {subset} is shown." if subset else ""
 
 
 def levels_of(study: Study) -> pd.Series | None:

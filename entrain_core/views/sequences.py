@@ -22,7 +22,7 @@ from entrain_core.views.base import (
     teams_of,
     view,
 )
-from entrain_core.views.scores import levels_of
+from entrain_core.views.scores import in_subset, levels_of, subset_note
 from entrain_core.views.sentences import tests_in_words
 
 FAMILIES = ("intonation", "labels")
@@ -50,11 +50,11 @@ def similarity(
     """
     family, feature, measure = _choose(study, feature, measure)
     rows = rows_of(study.table("measures", family), feature=feature)
-    rows = rows[rows["measure"].isin(SIMILARITIES)]
+    rows = in_subset(study, rows[rows["measure"].isin(SIMILARITIES)])
     if rows["value"].isna().all():
         return View(lacks=f"No chunks could be paired. {rows['note'].mode().iloc[0]}")
     if pooled := choose("unit", unit, ("conversations", "pairs")) == "pairs":
-        pairs = ranked_pairs(study, feature, SIMILARITIES[0])
+        pairs = in_subset(study, ranked_pairs(study, feature, SIMILARITIES[0]))
         rows = pd.concat(
             pairs[["conversation"]].assign(
                 measure=name, value=pairs[name], baseline=pairs[f"{name}_chance"]
@@ -69,7 +69,7 @@ def similarity(
         _tests_in_words(tests, measure),
         {"similarity": similarity_boxes(rows, levels, None if pooled else teams_of(study))},
         {"tests": tests, "values": rows},
-        captions={"similarity": caption},
+        captions={"similarity": caption + subset_note(study)},
     )
 
 
@@ -166,6 +166,8 @@ def answering_acts(study: Study, *, feature: str | None = None) -> View:
     caption = (
         "A prompt's last act and its reply's first. Numbers are percentages of each row. Chance is "
         f"the same speakers' replies in any order. This is a description, not a test.{cut}"
+        + " It counts all conversations, not only the subset."
+        * bool(study.settings.where)
     )
     return View(
         sentences or ["No act answers another more often than chance gives."],

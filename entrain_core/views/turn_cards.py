@@ -34,7 +34,7 @@ def turn_cards(study: Study, conversation: str, score: str | None, swap: bool, p
 
     A card's ``said`` has a list of :func:`pieces` for each of its utterances.
     """
-    found = cached(views.read, study, conversation)
+    found = cached(views.conversation_text, study, conversation)
     utterances = found.utterances.iloc[part * MOST_UTTERANCES : (part + 1) * MOST_UTTERANCES]
     cards = _cards(found, utterances)
     scores = _add_scores(cards, study, conversation, score) if score else []
@@ -80,7 +80,7 @@ def pieces(written: str, spoken: str, marks: Iterable[Mark]) -> list[Any]:
     return [*cut, shown[end:]]
 
 
-def _cards(found: views.Reading, utterances: pd.DataFrame) -> dict[int, Card]:
+def _cards(found: views.ConversationText, utterances: pd.DataFrame) -> dict[int, Card]:
     """By first utterance. What is in no turn, such as laughter, has a card of its own."""
     marks, turns, offset = _by_utterance(found.marks), found.turns, found.utterances.index[0]
     prompt_of = dict(zip(turns.replies, turns.first[turns.parent[turns.replies]], strict=True))
@@ -116,7 +116,7 @@ def _add_scores(cards: dict[int, Card], study: Study, conversation: str, score: 
     names = [name for name in dict.fromkeys([score, *views.USUAL_SCORES]) if name in known]
     described: list[Card] = []
     for name in names[:_SCORES_SHOWN]:
-        levels = views.levels_of(stored, name).dropna(subset="value").round(3)
+        levels = views.score_columns(stored, name).dropna(subset="value").round(3)
         if levels.empty:
             continue
         low, high = np.nanquantile(levels[["value", "chance"]], [0.01, 0.99]).tolist()
@@ -129,7 +129,7 @@ def _add_scores(cards: dict[int, Card], study: Study, conversation: str, score: 
 
 
 def _add_strangers(cards: dict[int, Card], study: Study, conversation: str) -> None:
-    found = cached(views.read, study, conversation)
+    found = cached(views.conversation_text, study, conversation)
     swapped = views.stranger_swap(study, conversation=conversation).tables["swapped"]
     texts, offset = found.utterances[["text", "spoken"]].to_numpy(), found.utterances.index[0]
     for row in swapped[swapped["utterance"].isin(cards)].itertuples():

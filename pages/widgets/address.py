@@ -10,6 +10,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ class _Memory:
     conversation: str | None = None
 
 
-@st.cache_resource(max_entries=2 * CLASS_VISITORS, show_spinner=False)
+@lru_cache(2 * CLASS_VISITORS)
 def _memory(study: Path) -> _Memory:
     return _Memory()
 

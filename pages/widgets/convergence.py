@@ -1,5 +1,6 @@
 """The tabs and settings of the Convergence page."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -15,17 +16,18 @@ from entrain_core.study.folder import Study
 from entrain_core.study.settings import Settings
 from entrain_core.views import convergence as views
 from entrain_core.views import lags
-from entrain_core.views.base import rows_of
+from entrain_core.views.base import cached, rows_of
+from entrain_core.views.scores import subset_note
 from entrain_core.wording import counted
 from pages.widgets import page
 from pages.widgets.figure import Point
 from pages.widgets.forms import apply_button, controls, settings_box
-from pages.widgets.links import ONE_CONVERSATION, link_to_conversation
+from pages.widgets.links import ONE_CONVERSATION, link_to_conversation, open_conversation
 from pages.widgets.results import draw, draw_abreast, introduce, show_notes
 from pages.widgets.tables import show_table, table_downloads
 from pages.widgets.text import plain
 from pages.widgets.view_cache import cached_view, call_view
-from pages.widgets.widget_state import kept
+from pages.widgets.widget_state import follow, kept
 
 _HEADINGS = {
     "speaker": "Speaker",
@@ -51,9 +53,15 @@ def prepare(study: Study) -> None:
         cached_view(views.team_curves, study, feature=feature)
 
 
+def prepare_tabs(study: Study) -> None:
+    cached(views.follower_rows, study)
+    for measure, feature in lags.lag_scores(study)[:1]:
+        cached_view(lags.decay, study, measure=measure, feature=feature)
+
+
 def teams_tab(study: Study) -> None:
     introduce(view := call_view(views.team_curves, study, feature=_choose_feature(study)))
-    draw(view, "all_curves", "Click a point to open its conversation.", on_pick=_open_conversation)
+    draw(view, "all_curves", "Click a point for its own curves.", on_pick=_show_curves)
     show_notes(view)
     if view.figures:
         table_downloads(view.tables["curves"], "curves")
@@ -68,7 +76,7 @@ def conversation_tab(study: Study) -> None:
             range(1, study.settings.convergence.intervals + 1),
             default=1,
             required=True,
-            help="Choose here, or click an interval in a curve.",
+            help="The one that is shaded in the curves.",
             **kept("interval"),
         )
         if numbers := views.interval_utterances(study, conversation, interval):
@@ -87,10 +95,15 @@ def conversation_tab(study: Study) -> None:
     show_notes(view)
     if not view.figures:
         return
-    draw_abreast(view, "team_difference", "speaker_scores", on_pick=_open_interval)
+
+    def read(point: Point) -> None:
+        numbers = views.interval_utterances(study, conversation, int(point["x"]))
+        open_conversation(conversation, next(iter(numbers), None), f":{feature}")
+
+    draw_abreast(view, "team_difference", "speaker_scores", on_pick=read)
     st.caption(
         "The band holds 95% of shuffled talk. Chance also allows for changes in the speakers' "
-        "own variance, so its line can leave the band."
+        "own variance, so its line can leave the band. Click a point to read its interval."
     )
     st.subheader("From each interval to each later one", anchor=False)
     left, right = st.columns(2, vertical_alignment="center")
@@ -109,7 +122,7 @@ def conversation_tab(study: Study) -> None:
 
 
 def followers_tab(study: Study) -> None:
-    if (rows := study.table("followers")).empty:
+    if (rows := cached(views.follower_rows, study)).empty:
         introduce(call_view(views.followers, study))
         return
     with st.container(horizontal=True):
@@ -130,17 +143,22 @@ def followers_tab(study: Study) -> None:
     )
     introduce(view)
     if len(pairs := view.tables["followers"]):
+
+        def read(speaker: str) -> None:
+            open_conversation(conversation, measure=f"{measure}:{feature}", replier=speaker)
+
         left, right = st.columns(2)
         with left:
-            draw(view, "who_follows_whom")
+            draw(view, "who_follows_whom", on_pick=lambda point: read(point["customdata"]))
         with right:
-            _table(pairs[["speaker", "follows", "value", "baseline", "n"]], "followers")
-            link_to_conversation("Read the exchanges", conversation, measure=f"{measure}:{feature}")
+            shown = pairs[["speaker", "follows", "value", "baseline", "n"]]
+            _table(shown, "followers", lambda row: read(pairs["speaker"].iloc[row]))
     show_notes(view)
     if len(by_role := view.tables["followers_by_role"]):
         st.subheader("By role, over all teams", anchor=False)
         _table(by_role.rename(columns={"n": "Teams"}), "followers_by_role")
-        st.caption("The intervals are not adjusted for looking at many pairs and measures.")
+        caveat = "The intervals are not adjusted for looking at many pairs and measures."
+        st.caption(plain(caveat + subset_note(study)))
 
 
 def decay_tab(study: Study) -> None:
@@ -165,8 +183,7 @@ def decay_tab(study: Study) -> None:
 
 
 def _choose_conversation(study: Study) -> str:
-    names = study.corpus.conversations["conversation"].tolist()
-    return st.selectbox("Conversation", names, width=280, **kept("conversation"))
+    return follow(study.corpus.conversations["conversation"].tolist())
 
 
 TABS = {
@@ -189,19 +206,18 @@ def _choose_feature(study: Study) -> str:
     )
 
 
-def _open_conversation(point: Point) -> None:
+def _show_curves(point: Point) -> None:
     if conversation := point["customdata"]:
-        st.session_state.update({"conversation": conversation, "convergence_tab": ONE_CONVERSATION})
-        _open_interval(point)
+        st.session_state.update(
+            conversation=conversation, convergence_tab=ONE_CONVERSATION, interval=int(point["x"])
+        )
 
 
-def _open_interval(point: Point) -> None:
-    st.session_state["interval"] = int(point["x"])
-
-
-def _table(table: pd.DataFrame, name: str) -> None:
+def _table(table: pd.DataFrame, name: str, on_open: Callable[[int], None] | None = None) -> None:
     shown, number = table.rename(columns=_HEADINGS), st.column_config.NumberColumn(format="%.3f")
-    show_table(shown, name, column_config=dict.fromkeys(shown.select_dtypes(float), number))
+    show_table(
+        shown, name, on_open, column_config=dict.fromkeys(shown.select_dtypes(float), number)
+    )
 
 
 def word_and_voice_settings(study: Study) -> None:

@@ -1,6 +1,7 @@
 """Controls for a section of the settings, drawn from its fields' types, titles and limits."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import streamlit as st
@@ -11,12 +12,12 @@ from entrain_core.study import jobs
 from entrain_core.study.folder import Study
 from pages import classroom
 from pages.widgets.page import showing_errors
-from pages.widgets.widget_state import draft
+from pages.widgets.widget_state import draft, draft_value
 
 
 def controls(options: Options, names: Iterable[str] = (), *, key: str) -> dict[str, Any]:
     """A control for each named field (by default all), three abreast; returns what they hold."""
-    schemas = type(options).model_json_schema()["properties"]
+    schemas = _schemas(type(options))
     values = options.model_dump(mode="json")
     chosen = {name: values[name] for name in names or schemas}
     shown = [name for name in chosen if not (classroom.room() and _names_a_file(schemas, name))]
@@ -26,6 +27,15 @@ def controls(options: Options, names: Iterable[str] = (), *, key: str) -> dict[s
         with columns[number % 3]:
             chosen[name] = _control(schemas[name], values[name], f"{key}_{name}")
     return chosen
+
+
+def drafted(options: Options, names: Iterable[str], *, key: str) -> dict[str, Any]:
+    """What :func:`controls` will return, for the parts of a page that lie above them."""
+    values = options.model_dump(mode="json")
+    schemas = _schemas(type(options))
+    return {
+        name: _tidied(schemas[name], draft_value(f"{key}_{name}", values[name])) for name in names
+    }
 
 
 def change_and_update(study: Study, **changes: Any) -> None:
@@ -59,12 +69,29 @@ def settings_box(name: str) -> DeltaGenerator | None:
     return box if box.open else None
 
 
+def is_box_open(name: str) -> bool:
+    """Whether that box will be open, for the parts of a page that lie above it."""
+    return bool(st.session_state.get(f"box_{name}"))
+
+
 def settings_panel(study: Study, section: str, names: Iterable[str] = ()) -> None:
     """A settings box with the named fields of one section."""
     if box := settings_box(section):
         with box:
             changes = controls(getattr(study.live.settings, section), names, key=section)
             apply_button(study, **{section: changes})
+
+
+@cache
+def _schemas(kind: type[Options]) -> dict[str, Any]:
+    return dict(kind.model_json_schema()["properties"])
+
+
+def _tidied(field: dict[str, Any], value: Any) -> Any:
+    """Typed text without its outer spaces. If none is left, an optional field is None."""
+    if not isinstance(value, str):
+        return value
+    return value.strip() or (None if "anyOf" in field else "")
 
 
 def _names_a_file(schemas: dict[str, Any], name: str) -> bool:
@@ -78,7 +105,7 @@ def _control(field: dict[str, Any], value: Any, key: str) -> Any:
     if "enum" in schema:
         choices = [None, *schema["enum"]] if optional else schema["enum"]
         return st.selectbox(
-            options=choices, index=choices.index(value), format_func=_spoken, **common
+            options=choices, index=choices.index(value), format_func=_choice_label, **common
         )
     match schema["type"]:
         case "boolean":
@@ -104,9 +131,8 @@ def _control(field: dict[str, Any], value: Any, key: str) -> Any:
             return st.multiselect(
                 options=known or value or [], default=value, accept_new_options=not known, **common
             )
-    typed = st.text_input(value=value or "", **common).strip()
-    return typed or (None if optional else "")
+    return _tidied(field, st.text_input(value=value or "", **common))
 
 
-def _spoken(choice: object) -> str:
+def _choice_label(choice: object) -> str:
     return "automatic" if choice is None else str(choice).replace("_", " ")

@@ -15,7 +15,6 @@ from entrain_core.study.folder import Study
 from entrain_core.views import intonation as views
 from entrain_core.views.base import View, cached, rows_of
 from pages.widgets import intonation_settings, page
-from pages.widgets.figure import show_figure
 from pages.widgets.links import link_to, link_to_conversation
 from pages.widgets.player import player
 from pages.widgets.results import draw, introduce, show_notes
@@ -47,26 +46,25 @@ def prepare(study: Study) -> None:
 
 
 def utterance_tab(study: Study) -> None:
-    above = st.container()  # The settings lie below what they change, but must be read first.
-    changes = intonation_settings.stylization_changes(study)
-    with above:
-        view = _stylization(study, changes)
+    # In one container, so that the box below stays the same element whatever is drawn here.
+    with st.container():
+        view = _stylization(study, intonation_settings.stylization_changes(study))
+    intonation_settings.stylization_box(study)
     if not view.lacks:
         _segment_table(view)
 
 
 def classes_tab(study: Study) -> None:
-    above = st.container()
     changes = intonation_settings.clustering_changes(study)
-    with above:
-        introduce(
-            replace(view := call_view(views.contour_classes, study, settings=changes), sentences=[])
-        )
+    with st.container(), page.showing_errors():
+        view = call_view(views.contour_classes, study, settings=changes)
+        introduce(replace(view, sentences=[]))
         for level, heading in _HEADINGS.items():
             if f"{level}_classes" in view.figures:
                 st.subheader(heading, anchor=False)
                 draw(view, f"{level}_classes")
                 _examples(study, view, level)
+    intonation_settings.clustering_box(study)
 
 
 def acts_tab(study: Study) -> None:
@@ -85,36 +83,33 @@ def _stylization(study: Study, changes: dict[str, Any] | None) -> View:
     if (found := cached(views.inspect, study, utterance, settings)) is None:
         introduce(view := call_view(views.stylization, study, **choices))
         return view
-    windows, sound, plot = views.windows_of(found), None, None
+    windows, sound = views.windows_of(found), None
     window = windows[0]
-    if len(windows) > 1:
-        titles = {"{:.0f}–{:.0f} s".format(*each): each for each in windows}
-        label = "Part of this long utterance"
-        choices["window"] = window = titles[
-            st.select_slider(label, list(titles), **kept(f"part_{utterance}"))
-        ]
-    with page.showing_errors():
-        sound = views.own_sound(study, found, *window)
-    above = st.container()
-    if sound:
-        left, original, stylized = st.columns([3, 4, 4], vertical_alignment="bottom")
-        plot = left.segmented_control(
-            "Sound shown as",
-            list(views.SOUND_PLOTS),
-            default="waveform",
-            required=True,
-            format_func=str.capitalize,
-            **kept("sound_view"),
-        )
-        original.caption("Original")
-        original.audio(wav_bytes(*sound))
-        if (samples := cached(_stylized, study, utterance, settings, window)) is not None:
-            stylized.caption("Resynthesized with the stylized F0")
-            stylized.audio(wav_bytes(samples, sound[1]))
-    view = call_view(views.stylization, study, **choices, sound=plot)
-    with above:
-        show_figure(view.figures["stylization"], "stylization")
-    st.caption(plain(view.captions["stylization"]))
+    with st.container():
+        if len(windows) > 1:
+            titles = {"{:.0f}–{:.0f} s".format(*each): each for each in windows}
+            label = "Part of this long utterance"
+            choices["window"] = window = titles[
+                st.select_slider(label, list(titles), **kept(f"part_{utterance}"))
+            ]
+        with page.showing_errors():
+            sound = views.own_sound(study, found, *window)
+        if sound:
+            left, original, stylized = st.columns([3, 4, 4], vertical_alignment="bottom")
+            choices["sound"] = left.segmented_control(
+                "Sound shown as",
+                list(views.SOUND_PLOTS),
+                default="waveform",
+                required=True,
+                format_func=str.capitalize,
+                **kept("sound_view"),
+            )
+            original.caption("Original")
+            original.audio(wav_bytes(*sound))
+            if (samples := cached(_stylized, study, utterance, settings, window)) is not None:
+                stylized.caption("Resynthesized with the stylized F0")
+                stylized.audio(wav_bytes(samples, sound[1]))
+    draw(view := call_view(views.stylization, study, **{"sound": None} | choices), "stylization")
     with st.container(horizontal=True):
         link_to("review", "Correct it", "edit", utterance=utterance)
         link_to("conversation", "See it in its conversation", "forum", utterance=utterance)

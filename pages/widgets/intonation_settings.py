@@ -1,6 +1,8 @@
 """The Intonation page's settings, which are tried out on the page before they are applied."""
 
 from collections import Counter
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import streamlit as st
@@ -15,7 +17,14 @@ from entrain_core.views.intonation import classes_of
 from entrain_core.wording import counted
 from pages import classroom
 from pages.widgets import page
-from pages.widgets.forms import apply_button, change_and_update, controls, settings_box
+from pages.widgets.forms import (
+    apply_button,
+    change_and_update,
+    controls,
+    drafted,
+    is_box_open,
+    settings_box,
+)
 from pages.widgets.text import plain
 
 _KEPT = "They stay in the log, and apply again if you change back."
@@ -29,10 +38,20 @@ _GROUPS = {
 
 
 def stylization_changes(study: Study) -> dict[str, Any] | None:
-    """The settings in the open box that differ from the study's, if any do."""
+    """The valid settings in the open box that differ from the study's, if any do."""
+    return _trial(study, chain(*_GROUPS.values())) if is_box_open("intonation") else None
+
+
+def clustering_changes(study: Study) -> dict[str, Any] | None:
+    """The same for the gallery."""
+    can_differ = is_box_open("classes") and not study.settings.intonation.saved_classes
+    return _trial(study, CLUSTERING) if can_differ else None
+
+
+def stylization_box(study: Study) -> None:
     stored = study.settings.intonation
     if not (box := settings_box("intonation")):
-        return None
+        return
     changes: dict[str, Any] = {}
     with box:
         *tabs, other_languages = st.tabs([*_GROUPS, "Other languages"])
@@ -46,11 +65,11 @@ def stylization_changes(study: Study) -> dict[str, Any] | None:
             )
             _file_setting(study, "function_words", "Function-word list (UTF-8 text)", "txt")
         st.caption("A change shows on this utterance at once. The study changes when you apply it.")
-        return _checked(study, changes)
+        _offer(study, changes)
 
 
-def clustering_changes(study: Study) -> dict[str, Any] | None:
-    """The same for the gallery, with the ways to save classes and to apply saved ones."""
+def clustering_box(study: Study) -> None:
+    """With the ways to save classes and to apply saved ones."""
     stored = study.settings.intonation
     st.download_button(
         "Save these classes",
@@ -62,28 +81,39 @@ def clustering_changes(study: Study) -> dict[str, Any] | None:
         help="The study's classes, to apply to another corpus under Settings there.",
     )
     if not (box := settings_box("classes")):
-        return None
+        return
     with box:
         _file_setting(study, "saved_classes", "Apply classes saved from another study", "json")
-        if stored.saved_classes:
-            return None
-        return _checked(study, controls(stored, CLUSTERING, key="intonation"))
+        if not stored.saved_classes:
+            _offer(study, controls(stored, CLUSTERING, key="intonation"))
 
 
-def _checked(study: Study, changes: dict[str, Any]) -> dict[str, Any] | None:
-    changes = {name: None if value == [] else value for name, value in changes.items()}
+def _differing(study: Study, values: dict[str, Any]) -> dict[str, Any]:
     stored = study.settings.intonation.model_dump(mode="json")
+    values = {name: None if value == [] else value for name, value in values.items()}
+    return {name: value for name, value in values.items() if value != stored[name]}
+
+
+def _trial(study: Study, names: Iterable[str]) -> dict[str, Any] | None:
+    changes = _differing(study, drafted(study.settings.intonation, names, key="intonation"))
+    try:
+        study.settings.changed(intonation=changes)
+    except InputError:  # The box says why.
+        return None
+    return changes or None
+
+
+def _offer(study: Study, values: dict[str, Any]) -> None:
+    changes = _differing(study, values)
     try:
         settings = study.settings.changed(intonation=changes).intonation
     except InputError as error:
         st.warning(plain(f"This can't be applied: {error.found}."))
-        return None
-    changed = {name: value for name, value in changes.items() if value != stored[name]}
-    if changed:
+        return
+    if changes:
         with page.showing_errors():
             _warn_of_lapses(study.live, settings)
     apply_button(study, intonation=changes)
-    return changed or None
 
 
 def _warn_of_lapses(study: Study, settings: IntonationSettings) -> None:

@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 from functools import lru_cache
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from threading import Timer
 
 import streamlit as st
@@ -14,17 +14,20 @@ from entrain_core.study.folder import Study
 from pages import classroom
 
 _DRAWING_SECONDS = 0.8  # Until then, the browser needs the processor for the first page.
-# Each has a function prepare(study). None may load PyTorch or UMAP.
-_PARTS = (
-    "corpus.study",
-    "conversation.tabs",
-    "intonation",
-    "sequences",
-    "style",
-    "convergence",
-    "outcomes",
-    "review.queue",
-    "learn",
+# Functions of a study: for each page's first tab, and then for slow ones among the other tabs.
+# None may load PyTorch or UMAP.
+_STEPS = (
+    "corpus.study:prepare",
+    "conversation.tabs:prepare",
+    "intonation:prepare",
+    "sequences:prepare",
+    "style:prepare",
+    "convergence:prepare",
+    "outcomes:prepare",
+    "review.queue:prepare",
+    "conversation.tabs:prepare_swap",
+    "convergence:prepare_tabs",
+    "learn:prepare",
 )
 
 
@@ -44,6 +47,6 @@ def _start(path: Path, results: Path) -> None:
 
 def prepare_all(study: Study) -> None:
     study = study.as_analyzed(STATISTICS)
-    for name in _PARTS:
+    for name in _STEPS:
         with suppress(InputError, OSError):  # The page says it, once it is opened.
-            import_module(f"{__package__}.{name}").prepare(study)
+            resolve_name(f"{__package__}.{name}")(study)

@@ -14,13 +14,13 @@ from entrain_core.views.base import rows_of
 from entrain_core.views.sentences import two_places
 from pages.widgets.address import linked, register
 from pages.widgets.figure import Point
-from pages.widgets.links import PAIRS, link_to, link_to_conversation
+from pages.widgets.links import PAIRS, link_to, link_to_conversation, open_conversation
 from pages.widgets.player import player
 from pages.widgets.results import draw, introduce, metric
 from pages.widgets.tables import show_table, table_downloads
 from pages.widgets.text import plain
 from pages.widgets.view_cache import cached_view, call_view
-from pages.widgets.widget_state import kept, step_buttons
+from pages.widgets.widget_state import follow, kept, step_buttons
 
 _CONVERSATION = "pairs_of"
 _UNITS = {"conversations": "Conversations", "pairs": "All pairs, as in the paper"}
@@ -31,6 +31,8 @@ def prepare(study: Study) -> None:
         cached_view(
             views.similarity, study, feature=feature, measure=views.default_measure(study, feature)
         )
+    for feature in list(lags.recurrence_features(study))[:1]:
+        cached_view(lags.cross_recurrence, study, feature=feature)
 
 
 def similarity_tab(study: Study, feature: str, measure: str) -> None:
@@ -82,14 +84,13 @@ def acts_tab(study: Study, feature: str) -> None:
 
 
 def recurrence_tab(study: Study, feature: str) -> None:
-    introduce(view := call_view(lags.cross_recurrence, study, feature=feature))
-    draw(view, "recurrence_profile")
-    table_downloads(view.tables["means"], "recurrence_profile")
+    if introduce(view := call_view(lags.cross_recurrence, study, feature=feature)):
+        draw(view, "recurrence_profile")
+        table_downloads(view.tables["means"], "recurrence_profile")
     st.subheader("One conversation", anchor=False)
     choices: dict[str, Any] = {}
     with st.container(horizontal=True):
-        names = study.corpus.conversations["conversation"].tolist()
-        conversation = st.selectbox("Conversation", names, width=280, **kept("conversation"))
+        conversation = follow(study.corpus.conversations["conversation"].tolist())
         speakers = rows_of(study.corpus.speakers, conversation=conversation)["speaker"].tolist()
         if len(speakers) > 2:
             choices["first"] = st.selectbox("Speaker", speakers, width=200, **kept("first"))
@@ -97,7 +98,12 @@ def recurrence_tab(study: Study, feature: str) -> None:
             choices["second"] = st.selectbox("With", others, width=200, **kept("second"))
     choices |= {"feature": feature, "conversation": conversation}
     introduce(view := call_view(lags.recurrence_plot, study, **choices))
-    draw(view, "recurrence_plot")
+    draw(
+        view,
+        "recurrence_plot",
+        "Click one to read the later item's utterance.",
+        on_pick=lambda point: open_conversation(conversation, point["customdata"]),
+    )
 
 
 def choose_measure(study: Study, feature: str) -> str:
@@ -119,7 +125,11 @@ def trigram_tab(study: Study, feature: str) -> None:
         titles = {"source": "Model of", "target": "Applied to", "baseline": "Chance", "n": "Labels"}
         table = table.drop(columns="feature").rename(columns=titles)
         table["measure"] = table["measure"].map(lambda name: MEASURES[name].title)
-        show_table(table.rename(columns=str.capitalize), "directed")
+        show_table(
+            table.rename(columns=str.capitalize),
+            "directed",
+            on_open=lambda row: open_conversation(table["conversation"].iloc[row]),
+        )
 
 
 def _open_pairs(point: Point) -> None:

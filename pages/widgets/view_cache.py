@@ -3,6 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import streamlit as st
@@ -20,9 +21,9 @@ def call_view(
 
     A page that shows one function's view several times gives each a ``part``.
     """
-    choices = json.loads(_as_json(function, choices))
-    st.session_state.setdefault("view_calls", {})[function, part] = choices
-    return function(**choices) if study is None else cached_view(function, study, **choices)
+    changed = _as_json(function, choices)
+    st.session_state.setdefault("view_calls", {})[function, part] = json.loads(changed)
+    return _lesson(function, changed) if study is None else cached_view(function, study, **choices)
 
 
 def cached_view(function: ViewFunction, study: Study, /, **choices: Any) -> View:
@@ -33,6 +34,11 @@ def cached_view(function: ViewFunction, study: Study, /, **choices: Any) -> View
 def _call(study: Study, function: ViewFunction, choices: str, outdated: str) -> View:
     """``outdated`` is part of the cache's key, since a view marks what is outdated."""
     return function(study, **json.loads(choices))
+
+
+@lru_cache(32)
+def _lesson(function: ViewFunction, choices: str) -> View:
+    return function(**json.loads(choices))
 
 
 def _as_json(function: ViewFunction, choices: dict[str, Any]) -> str:

@@ -45,6 +45,11 @@ def draft(name: str, stored: object) -> dict[str, Any]:
     return of_this_study(key)
 
 
+def draft_value(name: str, stored: object) -> Any:
+    """What such a control holds, before it is drawn."""
+    return st.session_state.get(f"{name}_{stored}", stored)
+
+
 def forget() -> None:
     """Choices that were made in one study mean nothing in another."""
     for key in st.session_state.pop("study_keys", ()):

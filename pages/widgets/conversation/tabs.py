@@ -6,6 +6,7 @@ import streamlit as st
 from entrain_core.corpus.model import conversation_part
 from entrain_core.study.folder import Study
 from entrain_core.views import conversation as views
+from entrain_core.views import search
 from entrain_core.views.base import View, cached
 from entrain_core.views.turn_cards import MOST_UTTERANCES, turn_cards
 from pages.widgets import address, page
@@ -46,6 +47,12 @@ def prepare(study: Study) -> None:
     score = next(iter(views.score_names(study)), None)
     cached_view(views.dialogue, study, conversation=conversation, score=score)
     cached(turn_cards, study, conversation, score, False, 0)
+
+
+def prepare_swap(study: Study) -> None:
+    """The first swap or search reads the whole corpus."""
+    first = study.corpus.conversations["conversation"].iloc[0]
+    cached_view(views.stranger_swap, study, conversation=first)
 
 
 def dialogue_tab(study: Study) -> None:
@@ -99,12 +106,12 @@ def vocabulary_tab(study: Study) -> None:
 def search_tab(study: Study) -> None:
     kinds = [
         each
-        for each in views.SEARCHED
-        if each == "words" or cached(views.contour_names, study, each)
+        for each in search.SEARCHED
+        if each == "words" or cached(search.contour_names, study, each)
     ]
     with st.container(horizontal=True):
         among = st.selectbox(
-            "Search", kinds, format_func=views.SEARCHED.__getitem__, width=200, **kept("among")
+            "Search", kinds, format_func=search.SEARCHED.__getitem__, width=200, **kept("among")
         )
         query = st.text_input(
             "For",
@@ -115,13 +122,13 @@ def search_tab(study: Study) -> None:
             **kept(f"{among}_query"),
         )
     if among != "words":
-        names = cached(views.contour_names, study, among)
+        names = cached(search.contour_names, study, among)
         st.caption(plain("Classes: " + ", ".join(f"{n} {name}" for n, name in names.items())))
     if not query.strip():
         st.caption("Finds every turn in the corpus that has it, and shows the reply.")
         return
     with page.showing_errors():
-        if introduce(view := call_view(views.search_corpus, study, query=query, among=among)):
+        if introduce(view := call_view(search.search_corpus, study, query=query, among=among)):
             hits = view.tables["hits"]
             show_table(
                 hits.assign(turn=[_around(query, text) for text in hits["turn"]])[
