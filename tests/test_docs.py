@@ -4,7 +4,6 @@ Each page's blocks run in order, in a folder with the example files that the man
 The lines that install are run by ``.ci/run`` and ``scripts/check_install.py``.
 """
 
-import doctest
 import os
 import re
 import shlex
@@ -119,9 +118,6 @@ def run_block(language, text, tmp_path):
         case "sh":
             for line in text.splitlines():
                 run_line(line, tmp_path)
-        case "python" if text.startswith(">>>"):
-            session = doctest.DocTestParser().get_doctest(text, {}, "manual", None, 0)
-            assert doctest.DocTestRunner().run(session).failed == 0
         case "python":
             exec(text, {"__name__": "__main__"})
         case "toml":
@@ -158,7 +154,21 @@ def test_links_files_and_modules_exist(page):
         ROOT / name for name in re.findall(rf"(?:`|pytest )((?:{folders})/[\w./-]*)[` ]", text)
     ]
     assert [path for path in links + files if not path.exists()] == []
-    assert [name for name in re.findall(r"python -m ([\w.]*\w)", text) if not find_spec(name)] == []
+    modules = re.findall(r"\b(?:benchmarks|scripts)(?:\.[a-z_]+)+", text)
+    assert [name for name in modules if not find_spec(name)] == []
+
+
+def anchors(page):
+    text = re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.S | re.M)
+    titles = re.findall(r"^#+ (.+)", text, re.M)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
+def test_links_lead_to_headings(page):
+    links = re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", page.read_text(encoding="utf-8"))
+    targets = [(page.parent / (file or page.name), anchor) for file, anchor in links]
+    assert [(file, anchor) for file, anchor in targets if anchor not in anchors(file)] == []
 
 
 def test_the_commands_in_sentences_and_tables_are_accepted():
