@@ -6,6 +6,7 @@ from entrain_core.corpus.checks import summary
 from pages.widgets import page, sharing
 from pages.widgets.corpus import align, importing, reading, screen
 from pages.widgets.corpus import study as corpus_study
+from pages.widgets.links import link_to
 from pages.widgets.text import plain
 from pages.widgets.widget_state import open_tab
 
@@ -19,18 +20,18 @@ if study.is_empty:
 st.subheader(plain(study.path.name), anchor=False)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.markdown(plain(summary(study.corpus)), width="content")
+    link_to("conversation", "Read and hear the conversations", "forum")
     reading.offer_import_screen(study)
 importing.offer_fresh_copy(study)
 importing.offer_relinking(study)
 importing.offer_rereading(study)
 align.offer(study)
 corpus_study.design(study)
-corpus_study.check_corpus(study)
+corpus_study.check_up(study)
 
 views = {
-    "Transcript": reading.transcript,
-    "Correct the reading": reading.corrections,
     "Files": reading.files,
+    "Correct the reading": reading.corrections,
     "Conditions and outcomes": corpus_study.metadata,
     "Share": sharing.zip_panel,
     "Remove": corpus_study.removal,

@@ -15,9 +15,9 @@ import soundfile
 
 from benchmarks.recorded_corpus import write_recorded
 from entrain_core.measures.families import FAMILIES, STATISTICS
+from entrain_core.study.corpus_input import read_corpus
 from entrain_core.study.folder import Study
 from entrain_core.study.index import FORMAT
-from entrain_core.study.ingest import read_corpus
 from entrain_core.study.pipeline import analyze, update
 from entrain_core.study.reviewing import open_reviewer
 from entrain_core.study.store import MODELS

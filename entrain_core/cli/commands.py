@@ -29,7 +29,7 @@ def run_dashboard(arguments: Arguments) -> None:
         raise InputError("Only a classroom listens on another address", "Add --classroom.")
     path = None
     if arguments.study and arguments.study.is_file():
-        from entrain_core.study.archive import OPENED_BEFORE, earlier_copy
+        from entrain_core.study.unpacking import OPENED_BEFORE, earlier_copy
 
         if not arguments.fresh and earlier_copy(arguments.study):
             print(
@@ -217,7 +217,7 @@ def run_pack(arguments: Arguments) -> None:
 
 def _import_report(arguments: Arguments, out: Path | None = None) -> "ImportReport":
     """With the corrections in ``--settings``, or else the study's, and those of the options."""
-    from entrain_core.study.ingest import study_at
+    from entrain_core.study.corpus_input import study_at
 
     if arguments.settings:
         settings = entrain_core.Settings.parse(arguments.settings.read_bytes(), arguments.settings)

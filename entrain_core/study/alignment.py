@@ -11,8 +11,9 @@ from entrain_core.speech import completion
 from entrain_core.speech.alignment import ENGLISH_MODEL
 from entrain_core.speech.word_times import WordTimeStore, store_of, with_stored
 from entrain_core.study import export_log
+from entrain_core.study.corpus_input import Source, corpus_of, study_at
 from entrain_core.study.folder import Study
-from entrain_core.study.ingest import PendingImport, Source, corpus_of, study_at
+from entrain_core.study.ingest import PendingImport
 
 # Where `align` keeps its finished steps in its folder, so that the same call resumes it.
 STEPS = ".alignment.sqlite"

@@ -6,7 +6,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
 import pandas as pd
@@ -21,7 +21,7 @@ from entrain_core.intonation.classes import Classes
 from entrain_core.intonation.lexicon import read_function_words
 from entrain_core.measures.lexical.dictionary import read_dictionary, read_word_list
 from entrain_core.study.folder import Study
-from entrain_core.study.path_safety import is_plain
+from entrain_core.study.path_safety import bare_name, is_plain
 from entrain_core.study.sources import COPIES, UNPACKED, SourceManifest
 from entrain_core.wording import some
 
@@ -172,7 +172,7 @@ def remove_unused(study: Study) -> None:
 def store_setting_file(study: Study, setting: str, name: str, content: bytes) -> Path:
     """Keep an uploaded file that a setting will name, if it can be read."""
     folder, read = _SETTING_FILES[setting]
-    own_name = PurePath(name.replace("\\", "/")).name.lstrip(".")[-100:] or "upload.txt"
+    own_name = bare_name(name)[-100:]
     file = study.path / folder / digest(content) / own_name
     if not file.exists():
         with disk.replacing(file) as scratch:

@@ -20,8 +20,8 @@ from entrain_core.review.exchange import FORMATS, write_annotations
 from entrain_core.speech.audio import SUFFIXES as SOUND_SUFFIXES
 from entrain_core.study import export_log
 from entrain_core.study.alignment import STEPS
+from entrain_core.study.corpus_input import Source, corpus_of, study_at
 from entrain_core.study.folder import Study
-from entrain_core.study.ingest import Source, corpus_of, study_at
 from entrain_core.study.relinking import missing_recordings
 from entrain_core.study.reviewing import open_reviewer
 from entrain_core.wording import some

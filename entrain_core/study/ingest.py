@@ -1,22 +1,20 @@
 """The one path by which data enters a study, from the page, the command and Python."""
 
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from glob import escape
-from os import PathLike
 from pathlib import Path
-from typing import IO, Self, TypeAlias
-from weakref import WeakKeyDictionary
+from typing import IO, Self
 
 import pandas as pd
 
 from entrain_core import disk
 from entrain_core.corpus.checks import Finding, check_corpus
 from entrain_core.corpus.model import Corpus
-from entrain_core.digest import analysis_version, digest, split_paths
+from entrain_core.digest import analysis_version, digest
 from entrain_core.errors import InputError, explained
 from entrain_core.formats.files import LEFT_OUT
 from entrain_core.formats.frames import frame_sheet
@@ -25,80 +23,16 @@ from entrain_core.formats.options import ReadOptions
 from entrain_core.formats.reading import read_sources, temporary_folder
 from entrain_core.speech.word_times import store_of, with_stored
 from entrain_core.study import copies, library, removal, trusted_paths, validation
+from entrain_core.study.corpus_input import Source, Table, as_given, is_same, origin_of, read_alone
 from entrain_core.study.folder import Study
 from entrain_core.study.index import is_study
 from entrain_core.study.result_files import result_files
 from entrain_core.study.sources import COPIES, UNPACKED, SourceManifest
 from entrain_core.wording import some
 
-Table: TypeAlias = str | PathLike[str] | pd.DataFrame
-Source: TypeAlias = Table | Corpus
-
 # The share of its utterances, and of its conversations, that a corpus keeps while it is the same.
 _LEAST_KEPT = 0.5
 _FRAME = "DataFrame.csv"
-
-# For each corpus that read_corpus gave: its source, its table of metadata, and the options.
-_origins: WeakKeyDictionary[Corpus, tuple[Path, list[Path], ReadOptions]] = WeakKeyDictionary()
-
-
-def read_corpus(
-    source: Table, metadata: Table | None = None, *, reading: ReadOptions | None = None
-) -> Corpus:
-    """Read transcripts, recordings and metadata.
-
-    Args:
-        source: A file, a folder, a zip, a study, or a DataFrame with a row for each utterance.
-        metadata: A further table of conditions and outcomes: a file or a DataFrame.
-        reading: Corrections to how the files are read, as in a study's ``settings.reading``.
-
-    Returns:
-        The corpus. That of a study is without reviewers' corrections.
-
-    >>> chat = pd.DataFrame({"speaker": ["A", "B"], "text": ["the left one?", "the left one"]})
-    >>> entrain_core.read_corpus(chat).utterances["speaker"].tolist()
-    ['A', 'B']
-    """
-    report = ImportReport(reading or ReadOptions())
-    given, tables = _as_given(source), [] if metadata is None else [_as_given(metadata)]
-    corpus = _read_alone(given, tables, report)
-    files = [table for table in tables if isinstance(table, Path)]
-    if isinstance(given, Path) and not is_study(given) and len(files) == len(tables):
-        _origins[corpus] = given, files, report.reading
-    return corpus
-
-
-def corpus_of(source: Source, report: ImportReport | None = None) -> Corpus:
-    """A corpus as it is, or that of anything which :func:`read_corpus` takes."""
-    given = source if isinstance(source, Corpus) else _as_given(source)
-    return _read_alone(given, [], report or ImportReport())
-
-
-def study_at(source: Source) -> Study | None:
-    if isinstance(source, str | PathLike) and is_study(Path(source).expanduser()):
-        return Study(source)
-    return None
-
-
-def _read_alone(
-    source: Path | pd.DataFrame | Corpus,
-    tables: Sequence[Path | pd.DataFrame],
-    report: ImportReport,
-) -> Corpus:
-    """Read without a study, and raise for anything amiss. Zips go to a temporary folder."""
-    if isinstance(source, Path) and is_study(source):
-        source = Corpus(**Study(source).imported.tables())  # One that the caller may edit.
-    sources, base = ([], source) if isinstance(source, Corpus) else ([source], None)
-    if base is not None and not tables:
-        return base
-    corpus = read_sources(sources, report, tables=tables, base=base)
-    report.check()
-    assert corpus is not None
-    return corpus
-
-
-def _as_given(table: Table) -> Path | pd.DataFrame:
-    return table if isinstance(table, pd.DataFrame) else Path(table).expanduser().resolve()
 
 
 @dataclass
@@ -137,28 +71,27 @@ class PendingImport:
         The study's tables stay with files, like its settings. With new files, ``metadata`` takes
         the place of the tables that were named before, and follows those that were uploaded.
         """
-        given = source if isinstance(source, Corpus) else _as_given(source)
+        given = source if isinstance(source, Corpus) else as_given(source)
         is_stored = self._is_stored(given)
         if isinstance(given, Path) and not is_study(given):
             if not given.exists():
                 raise InputError("There is no such file or folder", "Check the path.", given)
             self.manifest.sources = [self._place(given)]
             self._drop_moved_tables(given)
-        elif isinstance(given, Corpus) and given in _origins and self._can_track(given):
-            path, tables, self.report.reading = _origins[given]
+        elif isinstance(given, Corpus) and (origin := origin_of(given)):
+            path, tables, self.report.reading = origin
             self.manifest.sources = [self._place(path)]
             self.manifest.tables = [self._place(table) for table in tables]
         elif not is_stored:
-            self.base = _read_alone(given, [], self.report)
+            self.base = read_alone(given, [], self.report)
             self.manifest.sources, self.manifest.tables = [], []
         if metadata is not None:
             self._set_table(metadata, replace=not is_stored)
 
     def _set_table(self, metadata: Table, *, replace: bool) -> None:
-        table = _as_given(metadata)
-        if isinstance(
-            table, pd.DataFrame
-        ):  # Kept as a file, so that the sources can be read again.
+        table = as_given(metadata)
+        if isinstance(table, pd.DataFrame):
+            # Kept as a file, so that the sources can be read again.
             written = frame_sheet(_FRAME, table).cells.to_csv(index=False).encode()
             self.add_uploads([(_FRAME, io.BytesIO(written))], as_tables=True)
             return
@@ -219,16 +152,7 @@ class PendingImport:
     def _is_stored(self, given: Path | pd.DataFrame | Corpus) -> bool:
         if isinstance(given, Path):
             return given == self.study.path
-        return isinstance(given, Corpus) and _is_same(given, self._stored())
-
-    def _can_track(self, corpus: Corpus) -> bool:
-        """Whether the files behind a corpus from ``read_corpus`` still give just that corpus."""
-        path, tables, options = _origins[corpus]
-        try:
-            again = _read_alone(path, tables, ImportReport(options))
-        except InputError:
-            return False
-        return _is_same(corpus, again)
+        return isinstance(given, Corpus) and is_same(given, self._stored())
 
     # Reading and storing.
 
@@ -384,27 +308,18 @@ class PendingImport:
         if corpus is stored or (before and set(before) <= set(self.manifest.sources)):
             return
         same_names = stored.conversations["conversation"].isin(corpus.conversations["conversation"])
-        same_talk = _talk(stored).isin(
-            _talk(with_stored(corpus, store_of(self.study.path))).unique()
+        same_text = _utterance_keys(stored).isin(
+            _utterance_keys(with_stored(corpus, store_of(self.study.path))).unique()
         )
-        if min(same_talk.mean(), same_names.mean()) < _LEAST_KEPT:
+        if min(same_text.mean(), same_names.mean()) < _LEAST_KEPT:
             found = "This study holds another corpus, so it was left as it is"
             raise InputError(found, "Name a new folder, or delete this one first.", self.study.path)
 
 
-def _talk(corpus: Corpus) -> pd.Series:
+def _utterance_keys(corpus: Corpus) -> pd.Series:
     """Each utterance's text, or its start if it has none."""
     utterances = corpus.utterances
     return utterances["text"].where(utterances["text"] != "", utterances["start"].astype("str"))
-
-
-def _is_same(corpus: Corpus, other: Corpus | None) -> bool:
-    return corpus is other or (other is not None and _content(corpus) == _content(other))
-
-
-def _content(corpus: Corpus) -> str:
-    recordings, files = split_paths(corpus.recordings)
-    return digest(corpus.tables() | {"recordings": recordings}, list(map(str, files)))
 
 
 def findings(study: Study) -> list[Finding]:

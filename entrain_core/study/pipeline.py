@@ -21,9 +21,10 @@ from entrain_core.measures.custom import TurnMeasure, checked_measures, custom_f
 from entrain_core.measures.families import CUSTOM, FAMILIES, PARTS, STATISTICS
 from entrain_core.options import Progress, silent
 from entrain_core.study import currency, parquet, validation
+from entrain_core.study.corpus_input import Source, Table
 from entrain_core.study.folder import Study
 from entrain_core.study.index import INDEX, Result, is_study
-from entrain_core.study.ingest import PendingImport, Source, Table
+from entrain_core.study.ingest import PendingImport
 from entrain_core.study.relinking import missing_recordings
 from entrain_core.study.result_files import write_result_files
 from entrain_core.study.stages import StageRunner, Workers, clear_cache

@@ -14,8 +14,8 @@ from entrain_core.errors import InputError
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.options import Progress, silent
 from entrain_core.study import export_log, parquet
+from entrain_core.study.corpus_input import Source, corpus_of, study_at
 from entrain_core.study.folder import Study
-from entrain_core.study.ingest import Source, corpus_of, study_at
 from entrain_core.study.pipeline import update
 from entrain_core.study.store import CACHE, MODELS
 from entrain_core.style import config as presets

@@ -10,7 +10,7 @@ _NAMES = {
     "findings": "summary finding condition_findings primary_tests",
     "overview": "against_chance between_conditions measure_values measure_agreement all_tests "
     "pooled_comparison convergence_extremes",
-    "corpus": "transcript metadata",
+    "corpus": "metadata",
     "conversation": "dialogue exchange_scores stranger_swap shared_vocabulary",
     "search": "search_corpus",
     "intonation": "stylization contour_classes information_radius",

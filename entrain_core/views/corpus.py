@@ -1,10 +1,9 @@
-"""The Corpus page: transcripts and metadata, and which columns can be a condition or outcome."""
+"""The Corpus page: metadata, an import's draft, and which columns can be a condition or outcome."""
 
 import pandas as pd
 
 from entrain_core import limits
 from entrain_core.corpus.model import Corpus
-from entrain_core.figures.conversation import timeline
 from entrain_core.stats.design import DesignData
 from entrain_core.stats.options import Design
 from entrain_core.stats.variables import (
@@ -15,21 +14,7 @@ from entrain_core.stats.variables import (
     outcome_choices,
 )
 from entrain_core.study.folder import Study
-from entrain_core.views.base import View, choose_conversation, rows_of, view
-
-
-@view(results=False)
-def transcript(study: Study, *, conversation: str | None = None, limit: int = 5000) -> View:
-    """Who speaks when in a conversation (by default the first), up to ``limit`` utterances.
-
-    >>> transcript(study, limit=10)
-    View(figures=['timeline'], tables=['transcript'])
-    """
-    utterances = study.corpus.utterances
-    utterances = rows_of(utterances, conversation=choose_conversation(study, conversation))
-    shown = utterances.head(limit)
-    notes = [f"The first {limit:,} of {len(utterances):,} utterances."] * (len(utterances) > limit)
-    return View([], {"timeline": timeline(shown)}, {"transcript": shown}, notes=notes)
+from entrain_core.views.base import View, rows_of, view
 
 
 @view(results=False)

@@ -68,13 +68,13 @@ def _environment(room: Path) -> dict[str, str]:
 
 def _copy_lesson(room: Path, lesson: Study) -> None:
     """Copy the study through a zip, which includes its recordings and has no host paths."""
-    from entrain_core.study import archive
+    from entrain_core.study import packing, unpacking
 
-    size = archive.sound_size(lesson)[0]
+    size = packing.sound_size(lesson)[0]
     if size <= limits.VISITOR_BYTES // 2:
         with tempfile.TemporaryFile(dir=room) as packed:
-            archive.pack(lesson, packed)
-            archive.unpack(packed, room / _LESSON, f"{lesson.path.name}.zip")
+            packing.pack(lesson, packed)
+            unpacking.unpack(packed, room / _LESSON, f"{lesson.path.name}.zip")
         size = folder_size(room / _LESSON)
     if size > limits.VISITOR_BYTES // 2:
         raise InputError(

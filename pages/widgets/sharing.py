@@ -35,13 +35,13 @@ def report_button(study: Study) -> None:
 
 
 def zip_panel(study: Study) -> None:
-    from entrain_core.study import archive
+    from entrain_core.study import packing
 
     st.markdown(
         "The zip holds the transcripts, settings, results and reviews, and any word lists and "
         "models that the study uses. To open it, upload it above or run `entrain STUDY.zip`."
     )
-    size, missing = archive.sound_size(study)
+    size, missing = packing.sound_size(study)
     sound = size > 0 and st.toggle(
         f"Include the recordings ({size / 1e6:,.0f} MB)",
         True,
@@ -61,7 +61,7 @@ def zip_panel(study: Study) -> None:
     with page.showing_errors():
         download(
             "Download the study as a zip",
-            lambda file: archive.pack(study.live, file, sound=sound or not size),
+            lambda file: packing.pack(study.live, file, sound=sound or not size),
             f"{safe_name(study.path.name)}.zip",
             "application/zip",
             key="study_zip",

@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from benchmarks.dashboard import dashboard, settle
-from entrain_core.study.archive import is_packed_study
+from entrain_core.study.unpacking import is_packed_study
 from tests.report.studies import written_study
 
 pytestmark = pytest.mark.slow

@@ -1,6 +1,6 @@
 from entrain_core.measures.families import STATISTICS
-from entrain_core.study.archive import pack
 from entrain_core.study.folder import Study
+from entrain_core.study.packing import pack
 from tests.report.studies import written_study
 
 

@@ -16,11 +16,12 @@ from entrain_core.formats.delimited import write_csv
 from entrain_core.measures.families import STATISTICS
 from entrain_core.speech.word_times import store_of
 from entrain_core.study import library
-from entrain_core.study.archive import earlier_copy, is_packed_study, pack, unpack
 from entrain_core.study.folder import Study
 from entrain_core.study.ingest import PendingImport
+from entrain_core.study.packing import pack
 from entrain_core.study.pipeline import update
 from entrain_core.study.reviewing import open_reviewer
+from entrain_core.study.unpacking import earlier_copy, is_packed_study, unpack
 from entrain_core.study.without_sound import notice_without_sound
 from entrain_core.style.record import BUNDLED, ModelRecord
 from tests.builders import random_corpus

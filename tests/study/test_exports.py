@@ -3,8 +3,8 @@ import pytest
 
 from entrain_core import analyze
 from entrain_core.cli import main
+from entrain_core.study.corpus_input import read_corpus
 from entrain_core.study.exports import convert
-from entrain_core.study.ingest import read_corpus
 from tests.formats.samples import HEADER, TALK, said, table, write
 
 

@@ -12,8 +12,9 @@ from entrain_core import analyze, limits
 from entrain_core.cli import main
 from entrain_core.errors import InputError
 from entrain_core.study import library
+from entrain_core.study.corpus_input import read_corpus
 from entrain_core.study.folder import Study
-from entrain_core.study.ingest import PendingImport, findings, read_corpus
+from entrain_core.study.ingest import PendingImport, findings
 from tests.conftest import ROOT
 from tests.formats.samples import TALK, said, table, voices, write, zipped
 

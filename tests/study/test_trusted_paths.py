@@ -11,8 +11,8 @@ import pytest
 from entrain_core import InputError, Study
 from entrain_core.speech import pretrained
 from entrain_core.study import currency, store, trusted_paths
-from entrain_core.study.archive import pack
 from entrain_core.study.exports import export
+from entrain_core.study.packing import pack
 from entrain_core.study.pipeline import update
 from entrain_core.study.relinking import missing_recordings, relink
 from entrain_core.study.sources import SourceManifest

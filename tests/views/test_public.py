@@ -43,7 +43,6 @@ def test_a_function_is_in_the_manual_and_documents_its_choices(function):
         ("against_chance", {"family": "lexicl"}),
         ("between_conditions", {"level": "nowhere"}),
         ("measure_values", {"measure": "turn_alignment", "feature": "pitch_mean"}),
-        ("transcript", {"conversation": "nobody"}),
         ("stylization", {"utterance": -1}),
         ("aligned_pair", {"rank": 0}),
         ("similarity", {"unit": "teams"}),

@@ -12,6 +12,7 @@ from entrain_core.formats.import_report import Guess
 from entrain_core.formats.options import ReadOptions
 from entrain_core.study import library
 from entrain_core.study.folder import Study
+from entrain_core.study.index import is_study
 from entrain_core.study.ingest import PendingImport
 from entrain_core.study.relinking import missing_recordings, relink
 from entrain_core.wording import counted
@@ -86,7 +87,7 @@ def path_form(label: str, action: str, use: Callable[[Path], None]) -> None:
 
 
 def _read_folder(path: Path) -> None:
-    if (path / "study.json").is_file():
+    if is_study(path):
         _open(Study(path))
     _open_if_packed(path, path.name)
     attempt(_new(path.resolve().stem), lambda new: new.set_source(path))
@@ -117,14 +118,14 @@ def _open_path(path: Path) -> None:
 
 def _open_if_packed(source: Path | UploadedFile, name: str) -> None:
     """A study's zip is opened, and not read as transcripts. The page then ends or starts anew."""
-    from entrain_core.study import archive
+    from entrain_core.study import unpacking
 
-    if name.lower().endswith(".zip") and archive.is_packed_study(source):
+    if name.lower().endswith(".zip") and unpacking.is_packed_study(source):
         with page.showing_errors(), st.spinner("Unpacking the study"):
             home = page.studies_folder()
-            if earlier := archive.earlier_copy(source, home):
+            if earlier := unpacking.earlier_copy(source, home):
                 st.session_state.opened_again = earlier.resolve(), source, name
-            _open(archive.unpack(source, home, name))
+            _open(unpacking.unpack(source, home, name))
         page.stop()
 
 
@@ -134,12 +135,12 @@ def offer_fresh_copy(study: Study) -> None:
     if path != study.path:
         st.session_state.pop("opened_again", None)
         return
-    from entrain_core.study import archive
+    from entrain_core.study import unpacking
 
-    st.info(archive.OPENED_BEFORE, icon=":material/history:")
+    st.info(unpacking.OPENED_BEFORE, icon=":material/history:")
     if st.button("Open the study as it was sent"):
         with page.showing_errors():
-            _open(archive.unpack(source, page.studies_folder(), name, fresh=True))
+            _open(unpacking.unpack(source, page.studies_folder(), name, fresh=True))
 
 
 def _open(study: Study) -> None:

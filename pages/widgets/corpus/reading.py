@@ -1,4 +1,4 @@
-"""How a study's files were read: as a transcript, as guesses to correct, and file by file."""
+"""How a study's files were read: file by file, and as guesses to correct."""
 
 from pathlib import Path
 from typing import Any
@@ -6,71 +6,17 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from entrain_core.corpus.model import Corpus
 from entrain_core.formats.import_report import Guess, ImportReport
 from entrain_core.formats.options import ReadOptions
 from entrain_core.study import trusted_paths
 from entrain_core.study.folder import Study
 from entrain_core.study.ingest import PendingImport
 from entrain_core.study.sources import SourceManifest
-from entrain_core.views import corpus as views
 from pages.widgets.corpus import importing
 from pages.widgets.forms import controls
-from pages.widgets.links import link_to_conversation
-from pages.widgets.results import draw, show_notes
 from pages.widgets.tables import show_table
 from pages.widgets.text import plain
-from pages.widgets.view_cache import call_view
 from pages.widgets.widget_state import follow, kept
-
-_TITLES = {
-    "speaker": "Speaker",
-    "start": "Start (s)",
-    "end": "End (s)",
-    "text": "As written",
-    "spoken": "As analyzed",
-    "dialogue_act": "Dialogue act",
-}
-
-
-def _conversation(corpus: Corpus) -> str:
-    names = corpus.conversations["conversation"].tolist()
-    return follow(names, width="stretch")
-
-
-def transcript(study: Study) -> None:
-    corpus = study.corpus
-    conversation = _conversation(corpus)
-    view = call_view(views.transcript, study, conversation=conversation)
-    utterances = view.tables["transcript"]
-    entries = study.manifest.report.files
-    sources = [f"{n} ({e.read_as})" for n, e in entries.items() if conversation in e.conversations]
-    if sources:
-        st.caption(plain("Read from " + ", ".join(sources[:12])))
-    show_notes(view)
-    points = draw(view, "timeline", pick="point")
-    detail = st.container()
-    shown = utterances[[name for name in _TITLES if utterances[name].notna().any()]]
-    if utterances["spoken"].equals(utterances["text"]):
-        shown = shown.drop(columns="spoken")
-    seconds = st.column_config.NumberColumn(format="%.2f", width=70)
-    wide = st.column_config.TextColumn(width=340 if "spoken" in shown else 480)
-    layout = {"start": seconds, "end": seconds, "text": wide, "spoken": wide}
-    rows = show_table(
-        shown.rename(columns=_TITLES),
-        "transcript",
-        column_config={_TITLES[name]: config for name, config in layout.items()},
-        on_select="rerun",
-        selection_mode="single-row",
-    ).selection.rows
-    picked = [utterances.index[row] for row in rows if row < len(utterances)]
-    picked += [point["customdata"] for point in points]
-    with detail:
-        if numbers := [number for number in picked if number in utterances.index]:
-            label = plain(f"Read and hear “{utterances.at[numbers[0], 'text'][:60]}”")
-            link_to_conversation(label, conversation, numbers[0])
-        else:
-            link_to_conversation("Read and hear this conversation", conversation)
 
 
 def offer_import_screen(study: Study) -> None:
@@ -96,7 +42,7 @@ def corrections(study: Study) -> None:
         if st.button("Read the files again to see the guesses", key="read_again"):
             importing.attempt(PendingImport.on(study))
         return
-    conversation = _conversation(corpus)
+    conversation = follow(corpus.conversations["conversation"].tolist(), width="stretch")
     speakers = corpus.speakers["speaker"][corpus.speakers["conversation"] == conversation]
     renamed = report.reading.speakers
     names = {name: name for name in speakers.head(40) if name not in renamed.values()} | renamed

@@ -69,7 +69,7 @@ def design(study: Study) -> None:
         job_panel(study, "analysis", "Analyze")
 
 
-def check_corpus(study: Study) -> None:
+def check_up(study: Study) -> None:
     with st.spinner("Checking the corpus"):
         found = findings(study)
     warnings = [finding.message for finding in found if finding.warning]
