@@ -11,14 +11,16 @@ from entrain_core.style.vocabulary import TokenizedTexts
 
 @dataclass(frozen=True)
 class Batch:
-    """A batch's distinct spans of tokens, end to end, and where each pair finds its own.
+    """A batch's distinct utterances, end to end, and where each pair finds its tokens.
 
-    A span is an utterance, or the part of one that fits the token limit. -1 pads.
+    A span is the part of an utterance that a pair reads: all of it, but for the oldest utterance of
+    a full context. -1 pads.
     """
 
     types: np.ndarray  # (distinct types,) rows of the type table
     tokens: np.ndarray  # (tokens,) positions in ``types``
-    span_starts: np.ndarray  # (spans,)
+    lengths: np.ndarray  # (utterances,)
+    span_starts: np.ndarray  # (spans,) positions in ``tokens``
     span_lengths: np.ndarray  # (spans,)
     response_spans: np.ndarray  # (pairs,)
     context_spans: np.ndarray  # (pairs, utterances) newest utterance first
@@ -26,13 +28,15 @@ class Batch:
     context_ages: np.ndarray  # (pairs, context length) 0 for a token of the newest utterance
 
     def of_pairs(self, pairs: np.ndarray) -> "Batch":
-        """Some of the pairs, over the same spans."""
+        """Some of the pairs, over the same spans, with no more padding than they need."""
+        spans, tokens = self.context_spans[pairs], self.context_tokens[pairs]
+        utterances, length = (max((each >= 0).any(0).sum(), 1) for each in (spans, tokens))
         return replace(
             self,
             response_spans=self.response_spans[pairs],
-            context_spans=self.context_spans[pairs],
-            context_tokens=self.context_tokens[pairs],
-            context_ages=self.context_ages[pairs],
+            context_spans=spans[:, :utterances],
+            context_tokens=tokens[:, :length],
+            context_ages=self.context_ages[pairs, :length],
         )
 
 
@@ -60,15 +64,14 @@ def make_batch(
     newer = np.cumsum(lengths, axis=1) - lengths
     kept = np.clip(config.context_tokens - newer, 0, lengths)
     used = kept > 0
-    starts = np.r_[texts.starts[responses], (texts.starts[contexts] + lengths - kept)[used]]
-    sizes = np.r_[np.minimum(texts.lengths[responses], config.response_tokens), kept[used]]
-
-    stride = sizes.max() + 1
-    keys, span_of = np.unique(starts * stride + sizes, return_inverse=True)
-    sources, span_lengths = np.divmod(keys, stride)
-    span_starts = np.cumsum(span_lengths) - span_lengths
-    all_tokens = texts.tokens[spans(sources, span_lengths)]
-    types, tokens = np.unique(all_tokens, return_inverse=True)
+    # An utterance is encoded once, however many of its tokens each context has room for.
+    heads = np.minimum(texts.lengths[responses], config.response_tokens)
+    tails = np.minimum(lengths[used], config.context_tokens)
+    starts = np.r_[texts.starts[responses], (texts.starts[contexts] + lengths)[used] - tails]
+    sources, sizes, utterance = _distinct(starts, np.r_[heads, tails])
+    types, tokens = np.unique(texts.tokens[spans(sources, sizes)], return_inverse=True)
+    read = np.r_[heads, kept[used]]
+    span_starts, span_lengths, span_of = _distinct(sizes.cumsum()[utterance] - read, read)
 
     context_spans = np.full(contexts.shape, -1)
     context_spans[used] = span_of[len(responses) :]
@@ -77,6 +80,7 @@ def make_batch(
     return Batch(
         types=types,
         tokens=tokens,
+        lengths=sizes,
         span_starts=span_starts,
         span_lengths=span_lengths,
         response_spans=span_of[: len(responses)],
@@ -84,6 +88,13 @@ def make_batch(
         context_tokens=pad_runs(positions, kept.sum(axis=1)),
         context_ages=pad_runs(np.repeat(np.nonzero(used)[1], kept[used]), kept.sum(axis=1)),
     )
+
+
+def _distinct(starts: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The starts and sizes of the different ranges, and which of them each given one is."""
+    stride = sizes.max() + 1
+    keys, which = np.unique(starts * stride + sizes, return_inverse=True)
+    return keys // stride, keys % stride, which
 
 
 def response_tokens(batch: Batch, group: int = 1) -> tuple[np.ndarray, np.ndarray]:

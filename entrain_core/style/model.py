@@ -30,7 +30,7 @@ from entrain_core.style.stylebook import HEADS, sum_runs
 from entrain_core.style.vocabulary import BOUNDARY, TokenizedTexts, Vocabulary, count_words
 
 _PAIRS_PER_BATCH = {"default": 512, "paper": 256}
-_LENGTH_BUCKETS = (2, 5, 9, 16, 32)
+_RESPONSE_BUCKETS, _CONTEXT_BUCKETS = (3, 7, 14, 28), (6, 17)
 _TOKENS_PER_BATCH = 20_000
 
 
@@ -48,7 +48,7 @@ def pair_logits(
     """The network's output for each pair. See :func:`make_batch` for the arguments.
 
     Neighbouring pairs share most of their utterances, so they are encoded together, and then
-    matched in buckets of similar response length to save padding.
+    matched in buckets of similar lengths to save padding.
     """
     network.eval()
     logits = np.empty(len(responses))
@@ -57,7 +57,9 @@ def pair_logits(
         chunk = slice(first, first + step)
         batch = make_batch(texts, contexts[chunk], responses[chunk], network.config)
         encoded = network.encode(texts, batch)
-        buckets = np.searchsorted(_LENGTH_BUCKETS, batch.span_lengths[batch.response_spans])
+        lengths = batch.span_lengths[batch.response_spans], (batch.context_tokens >= 0).sum(1)
+        buckets = np.digitize(lengths[0], _RESPONSE_BUCKETS) * (len(_CONTEXT_BUCKETS) + 1)
+        buckets += np.digitize(lengths[1], _CONTEXT_BUCKETS)
         for bucket in np.unique(buckets):
             pairs = np.flatnonzero(buckets == bucket)
             found = network.match(encoded, batch.of_pairs(pairs)).logits

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from entrain_core.corpus.words import spans
 from entrain_core.style import vocabulary
 from entrain_core.style.batches import Batch, response_tokens
 from entrain_core.style.config import ModelConfig
@@ -22,6 +23,7 @@ from entrain_core.style.stylebook import (
     ContextualStylebook,
     Stylebook,
     distances_to_edges,
+    gated_convolutions,
     sum_runs,
 )
 from entrain_core.style.vocabulary import TokenizedTexts
@@ -141,7 +143,7 @@ class PaperNetwork(StylebookNetwork):
 
 
 class Encoded(NamedTuple):
-    """The encoder's output, which depends on each span alone."""
+    """The encoder's output, which depends on each utterance alone."""
 
     queries: Tensor  # (tokens, ...) the parts listed in DefaultNetwork.query_parts
     keys: Tensor  # (tokens, KEY + VALUE)
@@ -219,7 +221,7 @@ class DefaultNetwork(StylebookNetwork):
         """Each token's query and key, and a vector per span from its sum, first and last token."""
         states = self._convolve(self._hybrid_tokens(texts, batch), batch)
         starts, lengths = batch.span_starts, batch.span_lengths
-        total = sum_runs(states, lengths)
+        total = sum_runs(take(states, spans(starts, lengths)), lengths)
         first, last = take(states, starts), take(states, starts + lengths - 1)
         pooled = torch.cat([total * self.tensor(lengths[:, None] ** -0.5), first, last], 1)
 
@@ -227,7 +229,7 @@ class DefaultNetwork(StylebookNetwork):
         rarity = self.tensor(8 * texts.rarity[types, None] - 4)
         words, surprisal = batch.tokens, texts.surprisal[types].astype(np.float32)
         previous = np.roll(words, 1)
-        previous[starts] = -1
+        previous[batch.lengths.cumsum() - batch.lengths] = -1
         vectors = torch.from_numpy(texts.vectors[batch.types])
         return Encoded(
             queries=self.query(torch.cat([states, rarity], 1))
@@ -245,25 +247,17 @@ class DefaultNetwork(StylebookNetwork):
         if (stylebook := self.contextual_stylebook) is None:
             return take(self.hybrid(texts, batch.types), batch.tokens)
         words = texts.style_word[batch.types][batch.tokens]
-        style = stylebook.output(stylebook.eval().attention(words, batch.span_lengths))
+        style = stylebook.output(stylebook.eval().attention(words, batch.lengths))
         plain = take(self.embed(texts, batch.types), batch.tokens)
         return self.norm(plain + self.from_style(style.flatten(1)))
 
     def _convolve(self, states: Tensor, batch: Batch) -> Tensor:
-        from_start, from_end = distances_to_edges(batch.span_lengths)
+        from_start, from_end = distances_to_edges(batch.lengths)
         if self.training:
             states = states * (torch.rand_like(states[:, :1]) > self.config.word_dropout)
         states = states + take(self.from_start.weight, np.minimum(from_start, POSITIONS - 1))
         states = states + take(self.from_end.weight, np.minimum(from_end, POSITIONS - 1))
-        # Each token reads itself and its neighbours; beyond its span's edge, a row of zeros.
-        own, zeros = np.arange(len(states)), len(states)
-        left, right = np.where(from_start, own - 1, zeros), np.where(from_end, own + 1, zeros)
-        windows = np.stack([left, own, right], axis=1)
-        for convolution in self.convolutions:
-            read = take(functional.pad(states, (0, 0, 0, 1)), windows).flatten(1)
-            value, gate = convolution(read).chunk(2, 1)
-            states = states + value * gate.sigmoid()
-        return self.encoder_norm(states)
+        return self.encoder_norm(gated_convolutions(self.convolutions, states, batch.lengths))
 
     def _summaries(self, encoded: Encoded, batch: Batch) -> tuple[Tensor, Tensor]:
         """A vector per context (from its newest utterance, the one before, all) and response."""

@@ -3,6 +3,8 @@
 :class:`Stylebook` is the paper's. :class:`ContextualStylebook` is the default preset's.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -85,9 +87,7 @@ class ContextualStylebook(nn.Module):
             states = states * (torch.rand_like(states[:, :1]) > _WORD_DROPOUT)
         states = states + self.from_start(from_start.clamp(max=_POSITIONS - 1))
         states = states + self.from_end(from_end.clamp(max=_POSITIONS - 1))
-        left = states.roll(1, 0) * (from_start > 0)[:, None]
-        right = states.roll(-1, 0) * (from_end > 0)[:, None]
-        states = states + functional.glu(self.convolution(torch.cat([left, states, right], 1)))
+        states = gated_convolutions([self.convolution], states, lengths)
         return self.keys(states).float().unflatten(1, (HEADS, -1)).softmax(-1)
 
     def output(self, attention: Tensor) -> Tensor:
@@ -119,6 +119,25 @@ def distances_to_edges(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For runs laid end to end, each item's distance from its run's first and from its last."""
     from_start = offsets_within(lengths)
     return from_start, np.repeat(lengths, lengths) - 1 - from_start
+
+
+def gated_convolutions(layers: Iterable[nn.Module], rows: Tensor, lengths: np.ndarray) -> Tensor:
+    """x_t + GLU(layer([x_t-1, x_t, x_t+1])) for each layer in turn, with x = 0 outside t's run.
+
+    A row of zeros is put between the runs. ``conv2d`` is twice as fast as ``linear`` on some CPUs.
+    """
+    count, width = len(rows) + len(lengths), rows.shape[1]
+    places = np.arange(len(rows)) + np.repeat(np.arange(len(lengths)), lengths)
+    at, gaps = (
+        torch.as_tensor(each, device=rows.device) for each in (places, (lengths + 1).cumsum() - 1)
+    )
+    spaced = rows.new_zeros(count, width).index_copy_(0, at, rows)
+    for layer in layers:
+        kernel = layer.get_parameter("weight").view(-1, 1, 3, width).permute(0, 3, 1, 2)
+        image = spaced[None, None].permute(0, 3, 1, 2)
+        read = functional.conv2d(image, kernel, layer.get_parameter("bias"), padding=(0, 1))
+        spaced = (spaced + functional.glu(read[0, :, 0].T)).index_fill_(0, gaps, 0)
+    return spaced.index_select(0, at)
 
 
 def sum_runs(rows: Tensor, lengths: np.ndarray) -> Tensor:
