@@ -20,7 +20,7 @@ from entrain_core.intonation.classes import level_speakers
 from entrain_core.review.decisions import Span
 from entrain_core.review.inventories import BY_CLASSIFIER
 from entrain_core.review.reviewer import Reviewer
-from entrain_core.review.sampling import by_lot
+from entrain_core.review.sampling import in_random_order
 from entrain_core.study.folder import Study
 from entrain_core.study.reviewing import open_reviewer
 
@@ -47,7 +47,7 @@ def taught(reviewer: Reviewer, truth: pd.Series, *, at_random: bool) -> pd.DataF
     """Every ``STEP`` labels, the true accuracy and the one that the page shows."""
     offered: set[tuple[int, float]] = set()
     rows, count, queue = [], 0, pd.DataFrame()
-    drawn = by_lot(reviewer.learner(NAME).contours, reviewer.seed)
+    drawn = in_random_order(reviewer.learner(NAME).contours, reviewer.seed)
     while count < MOST:
         if queue.empty:
             queue = drawn if at_random else reviewer.learner(NAME).next_items(offered)

@@ -153,7 +153,7 @@ def run_align(arguments: Arguments) -> None:
 
 def run_export(arguments: Arguments) -> None:
     """Write a study's annotations for Praat or ELAN, with the reviews applied."""
-    from entrain_core.review.exchange import NO_CONTOURS
+    from entrain_core.review.export import NO_CONTOURS
 
     study, sound = entrain_core.Study(arguments.study), not arguments.no_sound
     with _progress_bar() as bar:

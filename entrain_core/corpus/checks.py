@@ -93,7 +93,7 @@ def _check_times(utterances: pd.DataFrame) -> Iterator[Finding]:
     yield from _report_rows(
         utterances[timed & utterances["start"].isna()],
         "with no time among timed ones",
-        "These keep their place in the order, and are not heard.",
+        "These keep their place in the order, and their sound is not measured.",
     )
     duration = utterances["end"] - utterances["start"]
     yield from _report_rows(

@@ -81,14 +81,16 @@ def hosts(teams: pd.Series, speakers: pd.DataFrame) -> list[str]:
     Args:
         teams: Each conversation's team, indexed by conversation.
     """
-    seats = speakers[["person"]].assign(team=speakers["conversation"].map(teams)).drop_duplicates()
-    own = seats.groupby("person")["team"].transform("size")
-    least = own.groupby(seats["team"]).transform("min").groupby(seats["person"]).median()
-    met = seats["person"].value_counts().sort_index()
-    found = met[met >= _HOST_RATIO * least]
+    members = (
+        speakers[["person"]].assign(team=speakers["conversation"].map(teams)).drop_duplicates()
+    )
+    own = members.groupby("person")["team"].transform("size")
+    least = own.groupby(members["team"]).transform("min").groupby(members["person"]).median()
+    team_counts = members["person"].value_counts().sort_index()
+    found = team_counts[team_counts >= _HOST_RATIO * least]
     if len(found) >= _FEWEST_UNITS:
         found = found[found > (1 - _HOSTED_SHARE) * teams.nunique()]
-    hosted = seats["team"][seats["person"].isin(found.index)].nunique()
+    hosted = members["team"][members["person"].isin(found.index)].nunique()
     return list(found.index) if hosted >= _HOSTED_SHARE * teams.nunique() else []
 
 
@@ -105,12 +107,15 @@ def link_teams(conversations: pd.DataFrame, speakers: pd.DataFrame) -> pd.Series
     from scipy.sparse.csgraph import connected_components
 
     groups = _groups(conversations, speakers)
-    seats = speakers[~speakers["person"].isin(hosts(groups, speakers))]
-    group = seats["conversation"].map(groups)
-    edges = group.to_numpy(int), group.groupby(seats["person"]).transform("first").to_numpy(int)
+    members = speakers[~speakers["person"].isin(hosts(groups, speakers))]
+    group = members["conversation"].map(groups)
+    edges = (
+        group.to_numpy(int),
+        group.groupby(members["person"]).transform("first").to_numpy(int),
+    )
     graph = coo_array((np.ones(len(group)), edges), shape=(groups.max() + 1,) * 2)
     components = groups.map(pd.Series(connected_components(graph, directed=False)[1]))
-    team = groups if _has_network(components, groups, seats) else components
+    team = groups if _has_network(components, groups, members) else components
 
     given, own = conversations["team"], conversations["conversation"]
     team_names = given.fillna(own.mask(own.isin(given.dropna()), own + " (no team)"))
@@ -131,13 +136,13 @@ def _groups(conversations: pd.DataFrame, speakers: pd.DataFrame) -> pd.Series:
     return pd.Series(pd.factorize(numbers)[0], names)
 
 
-def _has_network(components: pd.Series, groups: pd.Series, seats: pd.DataFrame) -> bool:
+def _has_network(components: pd.Series, groups: pd.Series, members: pd.DataFrame) -> bool:
     """Whether a large component has many people, none of whom is in all of its groups."""
     shares = components.value_counts(normalize=True)
     for component in shares.index[shares > 1 / _FEWEST_UNITS]:
-        own = seats[seats["conversation"].map(components) == component]
+        own = members[members["conversation"].map(components) == component]
         group = own["conversation"].map(groups)
-        met = group.groupby(own["person"]).nunique()
-        if len(met) >= _FEWEST_IN_NETWORK and met.max() < group.nunique():
+        team_counts = group.groupby(own["person"]).nunique()
+        if len(team_counts) >= _FEWEST_IN_NETWORK and team_counts.max() < group.nunique():
             return True
     return False

@@ -17,6 +17,7 @@ from entrain_core.review.decisions import (
     Decision,
     Inventory,
     Span,
+    covering,
     effective,
     overlap,
     overlap_ratio,
@@ -50,8 +51,7 @@ class Utterance:
     def extent(self) -> Span:
         """All the time that it or its words take."""
         spans = [*self.words, *[Span(self.start, self.end)] * self.is_timed]
-        starts, ends = [span.start for span in spans], [span.end for span in spans]
-        return Span(min(starts, default=np.inf), max(ends, default=-np.inf))
+        return covering(spans) if spans else Span(np.inf, -np.inf)
 
     def words_under(self, span: Span) -> str:
         """The words that lie mostly in a span, or that hold most of it."""
@@ -86,23 +86,13 @@ class Anchors:
     def about(self, number: int, level: str, span: Span | None = None) -> dict[str, Any]:
         """The fields that anchor a decision to an utterance, or to a span of it."""
         utterance = self.utterance(number)
-        anchor = {
-            "conversation": utterance.conversation,
-            "speaker": utterance.speaker,
-            "level": level,
-        }
+        conversation, text = utterance.conversation, utterance.text
+        who = {"conversation": conversation, "speaker": utterance.speaker, "level": level}
         if span and level != "utterance":
-            return anchor | {
-                "start": span.start,
-                "end": span.end,
-                "was": utterance.words_under(span),
-            }
+            return who | {"start": span.start, "end": span.end, "was": utterance.words_under(span)}
         if utterance.is_timed:
-            return anchor | {"start": utterance.start, "end": utterance.end, "was": utterance.text}
-        return anchor | {
-            "was": utterance.text,
-            "among": self._context_hashes(utterance.conversation)[number],
-        }
+            return who | {"start": utterance.start, "end": utterance.end, "was": text}
+        return who | {"was": text, "among": self._context_hashes(conversation)[number]}
 
     def find(self, decision: Decision) -> int | str:
         """The utterance's number, or else why there is none."""
@@ -128,12 +118,8 @@ class Anchors:
             ]
         elif decision.start is None:
             hashes = self._context_hashes(decision.conversation)
-            same = (utterance for utterance in candidates if utterance.text == decision.was)
-            scores = [
-                (1, utterance.number)
-                for utterance in same
-                if hashes[utterance.number] == decision.among
-            ]
+            same = (each.number for each in candidates if each.text == decision.was)
+            scores = [(1, number) for number in same if hashes[number] == decision.among]
         else:
             scores = [
                 (score, utterance.number)
@@ -219,11 +205,7 @@ def _replaces(resegmentation: Decision, decision: Decision) -> bool:
 
 def _match_score(utterance: Utterance, decision: Decision) -> float:
     """How well an utterance matches in time and text; 0 if it is another."""
-    time = (
-        overlap_ratio(Span(utterance.start, utterance.end), decision.span)
-        if utterance.is_timed
-        else 0
-    )
+    time = overlap_ratio(utterance, decision.span) if utterance.is_timed else 0
     if time <= SAME_TIME:
         return 0
     same = utterance.text == decision.was or not (utterance.text and decision.was)

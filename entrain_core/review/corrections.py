@@ -32,18 +32,12 @@ class Lapsed(Exception):
     """A decision no longer applies. The message says why."""
 
 
-def is_correction(decision: Decision) -> bool:
-    """Whether it changes an utterance or its words, as opposed to its contours."""
-    is_retimed = decision.action == "segment" and not decision.is_of_contour
-    return is_retimed or decision.action in ("text", "speaker", "act", "style")
-
-
 def correct(
     anchors: Anchors, number: int, decisions: Iterable[Decision]
 ) -> tuple[Utterance, dict[str, str]]:
     """An utterance as corrected, and by id why any of its corrections doesn't apply."""
     utterance, lapsed = anchors.utterance(number), {}
-    for decision in filter(is_correction, decisions):
+    for decision in (each for each in decisions if each.is_correction):
         try:
             utterance = _corrected(utterance, decision, anchors)
         except Lapsed as reason:
@@ -160,7 +154,7 @@ def corrected_utterances(decided: ActiveDecisions) -> list[Utterance]:
     return [
         correct(decided.anchors, number, decisions)[0]
         for number, decisions in sorted(decided.by_utterance.items())
-        if any(map(is_correction, decisions))
+        if any(each.is_correction for each in decisions)
     ]
 
 
@@ -176,10 +170,8 @@ def with_corrections(corpus: Corpus, anchors: Anchors, corrected: Iterable[Utter
             if repr(getattr(new, field)) != repr(getattr(old, field))  # NaN is then itself.
         }
         if changed:
-            values = [value or None for value in changed.values()]
-            utterances.loc[list(changed), column] = (
-                values if field == "act" else list(changed.values())
-            )
+            values = [(each or None) if field == "act" else each for each in changed.values()]
+            utterances.loc[list(changed), column] = values
             if column == "text" and "automatic_text" in utterances:
                 utterances.loc[list(changed), "automatic_text"] = False
     moved = [(old, new) for old, new in pairs if new.speaker != old.speaker]
@@ -203,16 +195,9 @@ def _with_words(words: pd.DataFrame, reworded: list[Utterance]) -> pd.DataFrame:
         return words
     keys = ["utterance", "start", "end", "word"]
     rows = [
-        (
-            utterance.conversation,
-            utterance.speaker or None,
-            utterance.number,
-            word.start,
-            word.end,
-            word.text,
-        )
-        for utterance in reworded
-        for word in utterance.words
+        (each.conversation, each.speaker or None, each.number, word.start, word.end, word.text)
+        for each in reworded
+        for word in each.words
     ]
     new = pd.DataFrame(rows, columns=["conversation", "speaker", *keys])
     touched = words["utterance"].isin([utterance.number for utterance in reworded])
@@ -287,10 +272,8 @@ def with_segments(
         accent = Span(span.centre - SLACK, span.centre + SLACK)
         fits = [(overlap(accent, each) > 0, overlap(span, each)) for each in phrase_spans]
         index = fits.index(max(fits))
-        start, end = (
-            max(span.start, phrase_spans[index].start),
-            min(span.end, phrase_spans[index].end),
-        )
+        phrase = phrase_spans[index]
+        start, end = max(span.start, phrase.start), min(span.end, phrase.end)
         if start < end:
             centre = min(max(span.centre, start), end)
             members[index].append(AccentGroup(start, end, centre, text(start, end), span.text))
@@ -307,7 +290,7 @@ def _with_centre(span: Span, old: list[Span], words: Sequence[Mark], stress: Fin
     for each in reversed(old):
         if each.centre is not None and span.start < each.centre < span.end:
             return span._replace(centre=each.centre, text=each.text)
-    word = max(words, key=lambda word: overlap(Span(*word[:2]), span))
+    word = max(words, key=lambda word: overlap(word, span))
     centre, source = stress(word)
     if not span.start < centre < span.end:
         centre, source = (span.start + span.end) / 2, "middle of the segment"

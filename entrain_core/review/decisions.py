@@ -1,8 +1,8 @@
 """A decision: one reviewer's action on a stretch of one speaker's speech."""
 
 import re
-from collections.abc import Iterable
-from typing import Annotated, Literal, NamedTuple, Self
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Literal, NamedTuple, Protocol, Self
 
 import pandas as pd
 from pydantic import Field, model_validator
@@ -41,6 +41,16 @@ F0_FACTORS = {"halve": 0.5, "double": 2.0, "drop": float("nan")}
 CONTOUR_LEVELS = ("global", "local")
 LEVEL_NAMES = {"global": "phrase", "local": "accent", "word": "word", "utterance": "utterance"}
 _FIELDS = {"text": "text", "speaker": "speaker", "act": "dialogue act", "style": "style category"}
+
+
+class Interval(Protocol):
+    """Anything with a start and an end in seconds."""
+
+    @property
+    def start(self) -> float: ...
+
+    @property
+    def end(self) -> float: ...
 
 
 class Span(NamedTuple):
@@ -87,7 +97,7 @@ class Inventory(FrozenModel):
     level: Literal["global", "local"]
     labels: Annotated[tuple[Name, ...], Field(min_length=2, max_length=limits.INVENTORY_LABELS)]
     tier: Text = ""
-    classes: dict[Name, Prototype] = {}
+    classes: dict[Name, Prototype] = Field(default={})
     examples: Annotated[tuple[Example, ...], Field(max_length=2 * MAX_EXAMPLES)] = ()
 
     @model_validator(mode="after")
@@ -170,6 +180,17 @@ class Decision(FrozenModel):
         return self.level in CONTOUR_LEVELS
 
     @property
+    def is_correction(self) -> bool:
+        """Whether it changes an utterance or its words, as opposed to its contours."""
+        is_retimed = self.action == "segment" and not self.is_of_contour
+        return is_retimed or self.action in ("text", "speaker", "act", "style")
+
+    @property
+    def changes_corpus(self) -> bool:
+        """Style categories are kept apart from the corpus, since no measure reads them."""
+        return self.is_correction and self.action != "style"
+
+    @property
     def refits(self) -> bool:
         """Whether it changes the F0, the words or the segments that contours are fitted to."""
         is_reshaped = self.action == "segment" and self.level != "utterance"
@@ -181,17 +202,12 @@ class Decision(FrozenModel):
             return f"Set the {_FIELDS[self.action]} to “{self.value}”"
         if self.action in F0_FACTORS:
             return f"{self.action.title()} the F0 of about {self.hertz:.0f} Hz"
+        parts = ", ".join(map(_describe_span, self.parts))
         if self.action == "segment":
-            return f"Set the {LEVEL_NAMES[self.level]} to " + ", ".join(
-                map(_describe_span, self.parts)
-            )
+            return f"Set the {LEVEL_NAMES[self.level]} to {parts}"
         if self.action == "resegment":
-            parts = ", ".join(map(_describe_span, self.parts))
-            verb = (
-                "Add"
-                if self.among == "0"
-                else f"Replace {counted(int(self.among), 'utterance')} by"
-            )
+            replaced = counted(int(self.among), "utterance")
+            verb = "Add" if self.among == "0" else f"Replace {replaced} by"
             return f"{verb} {parts or 'nothing'}"
         if self.definition:
             return f"Define “{self.definition.name}” as {', '.join(self.definition.labels)}"
@@ -221,15 +237,20 @@ def reviewer_key(reviewer: str) -> str:
     return " ".join(reviewer.split()).casefold()
 
 
-def overlap(one: Span, other: Span) -> float:
+def overlap(one: Interval, other: Interval) -> float:
     """In seconds; negative if there is a gap."""
     return min(one.end, other.end) - max(one.start, other.start)
 
 
-def overlap_ratio(one: Span, other: Span) -> float:
+def overlap_ratio(one: Interval, other: Interval) -> float:
     """Intersection over union of two spans; negative if there is a gap."""
     covered = max(one.end, other.end) - min(one.start, other.start)
     return overlap(one, other) / covered if covered else 1
+
+
+def covering(intervals: Sequence[Interval]) -> Span:
+    """From the first start to the last end."""
+    return Span(min(each.start for each in intervals), max(each.end for each in intervals))
 
 
 def as_table(log: Iterable[Decision]) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 from entrain_core.corpus.model import Corpus
 from entrain_core.digest import digest
 from entrain_core.review.anchoring import ActiveDecisions, Anchors
-from entrain_core.review.corrections import corrected_utterances, is_correction, with_corrections
+from entrain_core.review.corrections import corrected_utterances, with_corrections
 from entrain_core.review.decisions import VERDICTS, Decision, overlap
 
 LOG = "reviews.sqlite"
@@ -35,21 +35,15 @@ def _anchored(imported: Corpus) -> dict[tuple[int, str], ActiveDecisions]:
 
 @lru_cache(4)
 def corrected_corpus(decided: ActiveDecisions) -> Corpus:
-    """The same object until a correction changes it, so that what pages remember stays valid."""
-    ids = tuple(e.id for e in decided.effective if is_correction(e) and e.action != "style")
-    known = _corrected(decided.anchors)
-    if ids not in known:
-        changed = corrected_utterances(decided)
-        imported = decided.anchors.corpus
-        known.clear()
-        known[ids] = with_corrections(imported, decided.anchors, changed) if ids else imported
-    return known[ids]
+    """The same object until a correction changes it, so that caches keyed by it stay valid."""
+    anchored = (each for decisions in decided.by_utterance.values() for each in decisions)
+    return _corrected(decided.anchors, tuple(each for each in anchored if each.changes_corpus))
 
 
 @lru_cache(4)
-def _corrected(anchors: Anchors) -> dict[tuple[str, ...], Corpus]:
-    """The cache of an imported corpus's latest corrected form, by the ids of its corrections."""
-    return {}
+def _corrected(anchors: Anchors, corrections: tuple[Decision, ...]) -> Corpus:
+    changed = corrected_utterances(ActiveDecisions(anchors, corrections))
+    return with_corrections(anchors.corpus, anchors, changed) if changed else anchors.corpus
 
 
 def with_styles(utterances: pd.DataFrame, decided: ActiveDecisions) -> pd.DataFrame:
@@ -81,22 +75,22 @@ def contour_decisions(decided: ActiveDecisions, before: str) -> list[Decision]:
     # Such an inventory also learns from the verdicts that only confirm the machine.
     learns_verdicts = any(each.classes for each in decided.inventories.values())
     for _, decisions in sorted(decided.by_utterance.items()):
-        found += (e for e in decisions if e.refits or (is_correction(e) and e.action != "style"))
+        found += (e for e in decisions if e.refits or e.changes_corpus)
         verdicts = [each for each in decisions if each.action in VERDICTS and each.is_of_contour]
-        found += verdicts if learns_verdicts else _departing(verdicts, decisions, before)
+        found += verdicts if learns_verdicts else _beyond_confirming(verdicts, decisions, before)
         found += (e for e in decisions if e.action == "label" and decided.inventories)
     return found
 
 
-def _departing(
+def _beyond_confirming(
     verdicts: list[Decision], decisions: Sequence[Decision], before: str
 ) -> list[Decision]:
     """An utterance's verdicts, but for those that only confirm the machine and go unopposed."""
     now = basis(before, decisions) if verdicts else ""
-    departing = [each for each in verdicts if each.basis != now]
+    differing = [each for each in verdicts if each.basis != now]
     return [
         each
         for each in verdicts
         if each.basis != now
-        or any(o.level == each.level and overlap(o.span, each.span) > 0 for o in departing)
+        or any(o.level == each.level and overlap(o.span, each.span) > 0 for o in differing)
     ]

@@ -20,7 +20,7 @@ from entrain_core.review.annotation import Annotation
 from entrain_core.review.corrections import Lapsed
 from entrain_core.review.decisions import LEVEL_NAMES, Example, Inventory, reviewer_key
 from entrain_core.review.effects import corrected_corpus
-from entrain_core.review.sampling import MIN_SAMPLE, by_lot, wilson_interval
+from entrain_core.review.sampling import MIN_SAMPLE, in_random_order, wilson_interval
 from entrain_core.review.verdicts import Item, match_class
 from entrain_core.wording import counted
 
@@ -92,10 +92,8 @@ class Learner:
     @cached_property
     def labelled(self) -> pd.DataFrame:
         """The contours with each ``label`` by name: people's, or else the classifier's, if any."""
-        label, margin = (
-            self.contours["label"].to_numpy(copy=True),
-            np.full(len(self.features), np.nan),
-        )
+        label = self.contours["label"].to_numpy(copy=True)
+        margin = np.full(len(label), np.nan)
         if (open_rows := label < 0).any() and classifier.can_learn(self._training):
             predicted = classifier.predict(self._training, self.features[open_rows])
             label[open_rows], margin[open_rows] = predicted
@@ -121,8 +119,8 @@ class Learner:
     def next_items(self, offered: set[tuple[int, float]]) -> pd.DataFrame:
         """The next unlabelled contour in the random order, then those with the smallest margins.
 
-        Until it has been given each label, all are drawn at random: a classifier doesn't doubt
-        what it has never seen. ``offered`` holds the utterance and start of contours to pass over.
+        Until each label has an example, all are drawn at random, since margins say nothing of a
+        missing label. ``offered`` holds the utterance and start of contours to pass over.
         """
         contours = self.contours
         places = pd.MultiIndex.from_frame(contours[["utterance", "start"]])
@@ -228,7 +226,7 @@ class Learner:
 
     @cached_property
     def _random_order(self) -> np.ndarray:
-        return by_lot(self.contours, self.seed).index.to_numpy()
+        return in_random_order(self.contours, self.seed).index.to_numpy()
 
     @cached_property
     def _tested(self) -> np.ndarray:
@@ -257,11 +255,9 @@ class Learner:
             members = ranked.index[ranked["machine_class"].isin([number])].to_numpy()
             chosen = classifier.evenly(members, _CLASS_EXAMPLES)
             rows += [(self.features[row], label, _CLASS_WEIGHT) for row in chosen]
-        return (
-            Examples(*map(np.array, zip(*rows, strict=True)))
-            if rows
-            else self._examples(self._known[:0])
-        )
+        if not rows:
+            return self._examples(self._known[:0])
+        return Examples(*map(np.array, zip(*rows, strict=True)))
 
     @cached_property
     def _training(self) -> Examples:

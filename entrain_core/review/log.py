@@ -45,11 +45,8 @@ class Log:
         self.file = file
         self._version = b"", 0
         self._cached: tuple[Decision, ...] = ()
-        self._indexed: tuple[tuple[Decision, ...], dict[str, Decision], tuple[str, ...]] = (
-            (),
-            {},
-            (),
-        )
+        self._indexed: tuple[tuple[Decision, ...], dict[str, Decision], tuple[str, ...]]
+        self._indexed = (), {}, ()
 
     def read(self) -> tuple[Decision, ...]:
         """All decisions in the order added. The same tuple is returned until the file changes."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from entrain_core.review.decisions import CONTOUR_LEVELS, LEVEL_NAMES, Span, overlap
 from entrain_core.review.reviewer import Reviewer
-from entrain_core.review.sampling import MIN_SAMPLE, by_lot, wilson_interval
+from entrain_core.review.sampling import MIN_SAMPLE, in_random_order, wilson_interval
 from entrain_core.review.verdicts import Item
 from entrain_core.speech.alignment import LOW_CONFIDENCE
 
@@ -41,11 +41,11 @@ def doubts(items: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(weights).fillna(0)
 
 
-def by_need(items: pd.DataFrame) -> pd.DataFrame:
+def by_doubt(items: pd.DataFrame) -> pd.DataFrame:
     """The items by their worst doubt, with further doubts breaking ties."""
     weights = doubts(items).to_numpy()
-    need = weights.max(axis=1, initial=0) + weights.sum(axis=1) / 10
-    return items.take(np.argsort(-need, kind="stable"))
+    doubt = weights.max(axis=1, initial=0) + weights.sum(axis=1) / 10
+    return items.take(np.argsort(-doubt, kind="stable"))
 
 
 class ErrorRate(NamedTuple):
@@ -95,10 +95,8 @@ class Filters:
 
 def kinds_in(reviewer: Reviewer) -> list[str]:
     """The entries of ``KINDS`` that the study has items of."""
-    has_contours, has_words = (
-        len(reviewer.annotation.segments) > 0,
-        len(_doubtful_words(reviewer)) > 0,
-    )
+    has_contours = len(reviewer.annotation.segments) > 0
+    has_words = len(_doubtful_words(reviewer)) > 0
     return [
         name
         for name, levels in KINDS.items()
@@ -115,7 +113,7 @@ def queued(reviewer: Reviewer, filters: Filters) -> pd.DataFrame:
         rows = _drawn(reviewer, filters).head(filters.sample)
     else:
         segments = reviewer.annotation.table(reviewer.decided) if _has_contours(filters) else None
-        rows = by_need(_matching(reviewer, filters, segments, reviewer.corpus.utterances))
+        rows = by_doubt(_matching(reviewer, filters, segments, reviewer.corpus.utterances))
     if filters.status == ANY:
         return rows
     kept = pd.Series(filters.status in (TO_DO, "open"), rows.index)
@@ -160,7 +158,7 @@ def _has_contours(filters: Filters) -> bool:
 def _drawn(reviewer: Reviewer, filters: Filters) -> pd.DataFrame:
     segments = reviewer.annotation.segments if _has_contours(filters) else None
     rows = _matching(reviewer, filters, segments, reviewer.imported.utterances)
-    return by_lot(rows, reviewer.seed)
+    return in_random_order(rows, reviewer.seed)
 
 
 def _matching(

@@ -53,16 +53,16 @@ def resegmented(imported: Corpus, decisions: tuple[Decision, ...]) -> Resegmente
     rows = [row for own in conversations.values() for row in own]
     numbered = dict(zip(count(len(utterances)), rows, strict=False))
     new = pd.DataFrame(rows, list(numbered), utterances.columns)
-    said = pd.concat([utterances[~is_touched], _typed(new, utterances)])
-    rank = pd.Index(imported.conversations["conversation"]).get_indexer(said["conversation"])
-    said = said.take(np.argsort(rank, kind="stable"))
+    merged = pd.concat([utterances[~is_touched], _typed(new, utterances)])
+    rank = pd.Index(imported.conversations["conversation"]).get_indexer(merged["conversation"])
+    merged = merged.take(np.argsort(rank, kind="stable"))
     rows = [word | {"utterance": n} for n, row in numbered.items() for word in row["_words"]]
     words = pd.concat([words[~has_words], _typed(pd.DataFrame(rows, columns=words.columns), words)])
-    words["utterance"] = said.index.get_indexer(words["utterance"])
+    words["utterance"] = merged.index.get_indexer(words["utterance"])
     corpus = replace(
         imported,
-        speakers=imported.speakers.merge(said[["conversation", "speaker"]].drop_duplicates()),
-        utterances=said.reset_index(drop=True),
+        speakers=imported.speakers.merge(merged[["conversation", "speaker"]].drop_duplicates()),
+        utterances=merged.reset_index(drop=True),
         words=words.sort_values("utterance", kind="stable", ignore_index=True),
     )
     return Resegmented(corpus, lapsed)
@@ -82,7 +82,7 @@ def _applied(rows: list[Row], decision: Decision) -> list[Row]:
     if decision.value not in speakers:
         raise Lapsed("The corpus no longer has this conversation or this speaker.")
     is_old = [
-        speaker == decision.speaker and holds(decision.span, Span(row["start"], row["end"]))
+        speaker == decision.speaker and _holds(decision.span, Span(row["start"], row["end"]))
         for speaker, row in zip(speakers, rows, strict=True)
     ]
     old = [row for row, chosen in zip(rows, is_old, strict=True) if chosen]
@@ -97,7 +97,7 @@ def _applied(rows: list[Row], decision: Decision) -> list[Row]:
     return kept
 
 
-def holds(stretch: Span, span: Span) -> bool:
+def _holds(stretch: Span, span: Span) -> bool:
     return stretch.start <= (span.start + span.end) / 2 <= stretch.end
 
 

@@ -27,6 +27,7 @@ from entrain_core.review.decisions import (
     Decision,
     Inventory,
     Span,
+    covering,
     overlap_ratio,
     reviewer_key,
 )
@@ -112,9 +113,8 @@ class Reviewer:
         """The item of a level that is most like a span, if any overlaps it."""
         items = [item for item in self.look(utterance).items if item.level == level]
         best = max(items, key=lambda item: overlap_ratio(item.span, span), default=None)
-        return (
-            best if best and (level == "utterance" or overlap_ratio(best.span, span) > 0) else None
-        )
+        is_found = best and (level == "utterance" or overlap_ratio(best.span, span) > 0)
+        return best if is_found else None
 
     def touched(self) -> list[Item]:
         """The items of every utterance that has a decision."""
@@ -166,9 +166,9 @@ class Reviewer:
 
     def reshape(self, item: Item, change: Change) -> Decision:
         """Record what a function of :mod:`entrain_core.review.edits` returns."""
-        spans = [*change[0], *change[1]]
-        stretch = Span(min(span.start for span in spans), max(span.end for span in spans))
-        return self._record(Item(item.utterance, item.level, stretch), "segment", parts=change[1])
+        old, new = change
+        stretch = Item(item.utterance, item.level, covering([*old, *new]))
+        return self._record(stretch, "segment", parts=new)
 
     def rename(self, level: str, names: Iterable[str]) -> list[Decision]:
         """Give a level's classes these names, in the order of their numbers."""
@@ -275,9 +275,8 @@ class Reviewer:
         """Take back these decisions, or else the reviewer's latest. Returns those taken back."""
         standing = self.decided.effective
         if ids is None:
-            chosen = [e for e in standing if reviewer_key(e.reviewer) == reviewer_key(self.name)][
-                -1:
-            ]
+            own = [e for e in standing if reviewer_key(e.reviewer) == reviewer_key(self.name)]
+            chosen = own[-1:]
         else:
             wanted = set(ids)
             chosen = [each for each in standing if each.id in wanted]

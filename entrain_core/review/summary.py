@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from entrain_core.review.corrections import is_correction
 from entrain_core.review.decisions import CONTOUR_LEVELS, VERDICTS, as_table, reviewer_key
 from entrain_core.review.reviewer import Reviewer
 from entrain_core.review.verdicts import STATUSES
@@ -67,11 +66,11 @@ class Extent(NamedTuple):
 
 def extent_of(reviewer: Reviewer) -> Extent:
     decided = reviewer.decided
-    segments, lapsed = reviewer.annotation.segments, reviewer.lapsed()
+    segments, lapsed, touched = reviewer.annotation.segments, reviewer.lapsed(), reviewer.touched()
     untouched = ~segments["utterance"].isin(list(decided.by_utterance)) & (segments["note"] == "")
     statuses = Counter(
         item.status
-        for item in reviewer.touched()
+        for item in touched
         if item.level in CONTOUR_LEVELS and (item.status != "open" or not item.why_missing)
     )
     contours = int(untouched.sum()) + statuses.total()
@@ -79,13 +78,13 @@ def extent_of(reviewer: Reviewer) -> Extent:
     corrected = {
         number
         for number, decisions in decided.by_utterance.items()
-        if any(is_correction(e) and e.action != "style" and e.id not in lapsed for e in decisions)
+        if any(e.changes_corpus and e.id not in lapsed for e in decisions)
     }
-    judged = [item for item in reviewer.touched() if item.status != "open"]
+    judged = [item for item in touched if item.status != "open"]
     accepted = {i.utterance for i in judged if (i.level, i.status) == ("utterance", "accepted")}
     labels = {
         (item.utterance, item.level, item.span, each.inventory)
-        for item in reviewer.touched()
+        for item in touched
         for each in item.labels
         if each.id not in lapsed
     }
@@ -120,14 +119,13 @@ def decision_table(reviewer: Reviewer) -> pd.DataFrame:
     log = sorted((e for e in decided.log if e.action != "undo"), key=lambda e: (e.order, e.id))
     undone = {each.value: each for each in decided.log if each.action == "undo"}
     counting = {v.decision.id for i in reviewer.touched() for v in (*i.votes, i.settlement) if v}
-    awaits_analysis = reviewer.awaits_analysis
     states = []
     for each in log:
         if undo := undone.get(each.id):
             states.append(("undone", f"By {undo.reviewer} at {undo.made}."))
         elif each.id in lapsed:
             states.append(("no longer applies", lapsed[each.id]))
-        elif awaits_analysis and each.is_of_contour:
+        elif reviewer.awaits_analysis and each.is_of_contour:
             states.append(("awaits analysis", ""))
         elif each.action in VERDICTS and each.id not in counting:
             states.append(("replaced", "A later verdict took its place."))

@@ -16,7 +16,7 @@ from entrain_core.formats.delimited import write_csv
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.formats.reading import CONVERTED
 from entrain_core.options import Progress, silent
-from entrain_core.review.exchange import FORMATS, write_annotations
+from entrain_core.review.export import FORMATS, write_annotations
 from entrain_core.speech.audio import SUFFIXES as SOUND_SUFFIXES
 from entrain_core.study import export_log
 from entrain_core.study.alignment import STEPS
@@ -121,7 +121,7 @@ def export(
     24
     """
     folder = Path(out).expanduser().resolve()
-    _write(study, folder, format, sound, progress, media_folder=folder)
+    _write(study, folder, format, sound, progress)
     export_log.record(study, "export", folder)
     return folder
 
@@ -130,9 +130,7 @@ def export_zip(study: Study, format: str, *, sound: bool) -> bytes:
     """The same as a zip in memory, for a download."""
     buffer = io.BytesIO()
     with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(buffer, "w") as archive:
-        # The temporary folder's path is of no use to ELAN, and would reveal this computer's.
-        out = Path(folder).resolve()
-        _write(study, out, format, sound, silent, media_folder=Path(out.anchor))
+        _write(study, Path(folder).resolve(), format, sound, silent)
         for file in sorted(Path(folder).iterdir()):
             packing = zipfile.ZIP_STORED if file.suffix in SOUND_SUFFIXES else zipfile.ZIP_DEFLATED
             if file.name != ".written.json":
@@ -141,9 +139,7 @@ def export_zip(study: Study, format: str, *, sound: bool) -> bytes:
     return buffer.getvalue()
 
 
-def _write(
-    study: Study, out: Path, format: str, sound: bool, progress: Progress, media_folder: Path
-) -> None:
+def _write(study: Study, out: Path, format: str, sound: bool, progress: Progress) -> None:
     if format not in FORMATS:
         raise InputError(f"There is no format {format!r}", f"Choose from {', '.join(FORMATS)}.")
     sources = [(study.path / source).resolve() for source in study.manifest.sources]
@@ -161,6 +157,4 @@ def _write(
             "Name its folder on the Corpus page or with `entrain relink`, or export without sound.",
             missing[0],
         )
-    write_annotations(
-        open_reviewer(study), out, format, progress, sound=sound, media_folder=media_folder
-    )
+    write_annotations(open_reviewer(study), out, format, progress, sound=sound)

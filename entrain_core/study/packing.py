@@ -20,7 +20,7 @@ from entrain_core.errors import InputError
 from entrain_core.formats.files import PITCH_SUFFIXES
 from entrain_core.options import Progress, silent
 from entrain_core.review import effects
-from entrain_core.review.exchange import EXPORT_RECORDS
+from entrain_core.review.export import EXPORT_RECORDS
 from entrain_core.review.log import log_at
 from entrain_core.speech.audio import SUFFIXES as SOUND_SUFFIXES
 from entrain_core.speech.word_times import store_of

@@ -17,7 +17,7 @@ from entrain_core.corpus.model import Corpus, recording_files
 from entrain_core.digest import digest
 from entrain_core.errors import InputError
 from entrain_core.review import effects
-from entrain_core.review.exchange import EXPORT_RECORDS, export_records
+from entrain_core.review.export import EXPORT_RECORDS, export_records
 from entrain_core.review.log import log_at
 from entrain_core.speech.word_times import keep_only, store_of
 from entrain_core.study import copies, export_log

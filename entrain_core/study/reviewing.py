@@ -21,7 +21,7 @@ from entrain_core.measures.intonation import annotation_of
 from entrain_core.review import effects
 from entrain_core.review.anchoring import ActiveDecisions
 from entrain_core.review.annotation import Annotation, AutomaticAnnotation
-from entrain_core.review.exchange import Receipt, take_in
+from entrain_core.review.importing import Receipt, take_in
 from entrain_core.review.reviewer import Reviewer, login_name
 from entrain_core.review.summary import Extent, extent_of
 from entrain_core.study import currency, parquet

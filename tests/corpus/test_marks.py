@@ -45,10 +45,10 @@ def test_brackets_that_hold_speech_are_told_from_comments():
 
 
 def test_comments_in_ordinary_words_have_no_partner_as_overlaps_do():
-    talk = ["go left [points left]", "go where", "left of the door", "[goes to the door] the door"]
-    assert not brackets_hold_speech(pd.Series(talk))
+    texts = ["go left [points left]", "go where", "left of the door", "[goes to the door] the door"]
+    assert not brackets_hold_speech(pd.Series(texts))
 
 
 def test_an_overlap_may_begin_with_another_mark():
-    talk = pd.Series(["[/go left/.]", "[<<all> go left;>]", "[/] [x 2] [=! points] go"])
-    assert strip_marks(talk, overlap_brackets=True).tolist() == ["/go left/.", "go left;", "go"]
+    texts = pd.Series(["[/go left/.]", "[<<all> go left;>]", "[/] [x 2] [=! points] go"])
+    assert strip_marks(texts, overlap_brackets=True).tolist() == ["/go left/.", "go left;", "go"]

@@ -44,9 +44,9 @@ def test_numbers_that_start_anew_in_each_conversation_are_roles(pairs):
 
 def met(groups, teams=None):
     rows = [(f"c{n}", name) for n, group in enumerate(groups) for name in group]
-    said = pd.DataFrame(rows, columns=["conversation", "speaker"])
-    given = pd.DataFrame({"conversation": said["conversation"].unique(), "team": teams})
-    return build_corpus(said, conversations=given)
+    utterances = pd.DataFrame(rows, columns=["conversation", "speaker"])
+    given = pd.DataFrame({"conversation": utterances["conversation"].unique(), "team": teams})
+    return build_corpus(utterances, conversations=given)
 
 
 @pytest.mark.parametrize("first", [24, 13, 12, 11, 4])

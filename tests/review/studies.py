@@ -20,10 +20,10 @@ def _analyzed(folder):
     folder.mkdir(exist_ok=True)
     corpus, _ = planted_corpus(folder, utterances=24)
     text = corpus.words.groupby("utterance")["word"].agg(" ".join).astype("str")
-    said = corpus.utterances.assign(text=text, spoken=text)
-    said = said.assign(dialogue_act=np.where(said.index % 4 < 2, "ask", "tell"))
+    utterances = corpus.utterances.assign(text=text, spoken=text)
+    utterances = utterances.assign(dialogue_act=np.where(utterances.index % 4 < 2, "ask", "tell"))
     words = corpus.words.assign(confidence=np.where(corpus.words.index == 30, 0.05, 0.9))
-    corpus = replace(corpus, utterances=said.astype({"dialogue_act": "str"}), words=words)
+    corpus = replace(corpus, utterances=utterances.astype({"dialogue_act": "str"}), words=words)
     settings = {"intonation": {"local_classes": 4}, "lexical": {"shared_expressions": "never"}}
     return analyze(corpus, folder / "study", only=FAMILIES, jobs=1, **settings).path
 
@@ -56,12 +56,12 @@ def decisions(study):
     return decision_table(open_reviewer(study))
 
 
-def at_hand(session):
+def current_card(session):
     state = session.state([])
     return state["cards"][state["keys"][0]]
 
 
 def press(session, action, **more):
     place = {"session": session.name, "position": session.position}
-    session.handle([at_hand(session) | place | {"do": action} | more])
+    session.handle([current_card(session) | place | {"do": action} | more])
     assert not session.failed, session.message

@@ -32,10 +32,10 @@ def test_a_timed_utterance(after, expected):
 
 
 def test_without_times_a_repeated_text_is_known_by_its_neighbours():
-    def talk(*texts):
+    def dialogue(*texts):
         return [("c", "B" if text == "yes" else "A", text) for text in texts]
 
-    before = talk("one", "yes", "two", "yes", "three")
-    assert found_again(before, 3, talk("zero", "yes", "one", "yes", "two", "yes", "three")) == 5
-    assert found_again(before, 3, talk("one", "yes", "three")) is None
-    assert found_again(before, 2, talk("two", "yes")) == 0
+    before = dialogue("one", "yes", "two", "yes", "three")
+    assert found_again(before, 3, dialogue("zero", "yes", "one", "yes", "two", "yes", "three")) == 5
+    assert found_again(before, 3, dialogue("one", "yes", "three")) is None
+    assert found_again(before, 2, dialogue("two", "yes")) == 0

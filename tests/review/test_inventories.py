@@ -14,7 +14,7 @@ from entrain_core.intonation.classifier import Examples
 from entrain_core.report.methods.intonation import contours as methods
 from entrain_core.review.decisions import Span
 from entrain_core.review.queue import Filters
-from entrain_core.review.sampling import by_lot
+from entrain_core.review.sampling import in_random_order
 from entrain_core.review.verdicts import EXCLUDED
 from entrain_core.study.folder import Study
 from entrain_core.study.pipeline import analyze
@@ -22,7 +22,7 @@ from entrain_core.study.reviewing import open_reviewer, review_extent
 from entrain_core.views import aligned_pair, inventory_labels
 from entrain_core.views.review_grid import PAGE, ClassGrid
 from entrain_core.views.review_session import ReviewSession
-from tests.review.studies import accents, at_hand, press, spoken_study, updated
+from tests.review.studies import accents, current_card, press, spoken_study, updated
 
 # The planted shapes, grouped in a way that the classes don't know.
 TONES = {"fall": "H*", "peak": "H*", "rise": "L*", "valley": "L*"}
@@ -48,7 +48,7 @@ def teach(reviewer, count):
     reviewer.define("ToBI", "local", ["H*", "L*"])
     session = ReviewSession(reviewer, Filters(("local",), inventory="ToBI"))
     for _ in range(count):
-        card = at_hand(session)
+        card = current_card(session)
         assert card["accepts"] is None and not any("Machine" in each for each in card["remarks"])
         press(session, "label", inventory="ToBI", label=truth[card["start"]])
     return truth
@@ -87,7 +87,7 @@ def test_a_few_labels_give_the_rest_and_reach_the_measures_and_the_report(study,
 
 def test_only_labels_from_the_random_order_are_tested(reviewer):
     reviewer.define("ToBI", "local", ["H*", "L*"])
-    order = by_lot(reviewer.learner("ToBI").contours, reviewer.seed)
+    order = in_random_order(reviewer.learner("ToBI").contours, reviewer.seed)
     for row in order.iloc[[*range(5), *range(6, 13), *range(60, 70)]].itertuples():
         item = reviewer.find(row.utterance, "local", Span(row.start, row.end))
         reviewer.label(item, "ToBI", TONES[row.class_name])
@@ -109,7 +109,7 @@ def test_the_queue_asks_for_the_smallest_margins(reviewer):
     reviewer.define("Ours", "local")
     learner = reviewer.learner("Ours")
     drawn, *asked = learner.next_items(set()).index
-    assert drawn == by_lot(learner.contours, reviewer.seed).index[0]
+    assert drawn == in_random_order(learner.contours, reviewer.seed).index[0]
     assert asked == learner.labelled["margin"].drop(drawn).nsmallest(3).index.tolist()
 
 

@@ -15,7 +15,7 @@ def test_the_queue_starts_with_the_doubtful():
         "octave jump": {"octave_jumps": 1},
     }
     items = pd.DataFrame([sound | {"class_margin": 0.7} | c for c in changes.values()], changes)
-    assert list(queue.by_need(items).index) == list(changes)[::-1]
+    assert list(queue.by_doubt(items).index) == list(changes)[::-1]
     flagged = queue.doubts(items).ge(1).stack()
     assert list(flagged[flagged].index) == [(name, name) for name in list(changes)[1:]]
 
@@ -23,10 +23,10 @@ def test_the_queue_starts_with_the_doubtful():
 def test_a_sample_is_even_and_the_same_wherever_it_is_drawn():
     items = pd.DataFrame({"conversation": "c", "speaker": "A", "level": "local"}, range(4000))
     items = items.assign(start=items.index * 0.5, utterance=items.index)
-    drawn = queue.by_lot(items, 0).index[:400]
-    assert list(queue.by_lot(items[::-1], 0).index[:400]) == list(drawn)
+    drawn = queue.in_random_order(items, 0).index[:400]
+    assert list(queue.in_random_order(items[::-1], 0).index[:400]) == list(drawn)
     assert np.histogram(drawn, 4, (0, 4000))[0] == pytest.approx([100] * 4, abs=30)
-    assert len(drawn.intersection(queue.by_lot(items, 1).index[:400])) < 70
+    assert len(drawn.intersection(queue.in_random_order(items, 1).index[:400])) < 70
 
 
 @pytest.mark.parametrize("wrong", [0, 7, 40])

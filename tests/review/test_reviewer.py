@@ -23,7 +23,7 @@ from tests.builders import random_corpus
 from tests.review.studies import (
     FAMILIES,
     accents,
-    at_hand,
+    current_card,
     decisions,
     other_class,
     press,
@@ -95,7 +95,7 @@ def test_an_accepted_class_holds_when_the_machine_changes_its_mind(study, review
 
 def test_moving_a_doubtful_word_moves_its_contour(study, reviewer):
     session = ReviewSession(reviewer, Filters(("word",)))
-    card = at_hand(session)
+    card = current_card(session)
     press(session, "end", time=card["end"] - 0.08)
     assert card["end"] - 0.08 in study.corpus.words["end"].to_numpy()
     assert card["end"] - 0.08 in [item.span.end for item in accents(reviewer, card["utterance"])]
@@ -280,7 +280,9 @@ def test_a_disagreement_stands_until_it_is_settled_and_stays_in_kappa(study, rev
 def test_a_blind_card_gives_nothing_away(study, reviewer):
     press(ReviewSession(reviewer, Filters()), "note", value="surely a rise")
     press(ReviewSession(reviewer, Filters()), "exclude")
-    card = at_hand(ReviewSession(open_reviewer(study, "Bo", blind=True), Filters(status=BY_OTHERS)))
+    card = current_card(
+        ReviewSession(open_reviewer(study, "Bo", blind=True), Filters(status=BY_OTHERS))
+    )
     assert card["accepts"] is None and card["remarks"] == []
     assert card["choices"] and not any(choice["chosen"] for choice in card["choices"])
 
@@ -298,9 +300,9 @@ def test_the_error_rate_counts_only_the_sample(reviewer):
     reviewer.judge(reviewer.find(late.utterance, "local", Span(late.start, late.end)), EXCLUDED)
     session = ReviewSession(reviewer, sample)
     press(session, "exclude")
-    press(session, "centre", time=at_hand(session)["start"] + 0.1)
+    press(session, "centre", time=current_card(session)["start"] + 0.1)
     for _ in range(9):
-        press(session, "judge", label=at_hand(session)["accepts"])
+        press(session, "judge", label=current_card(session)["accepts"])
     assert error_rate(reviewer, sample) == (2, 10)
     assert "20%" in session.state([])["ending"]
 
@@ -310,7 +312,7 @@ def test_a_key_meant_for_what_another_tab_has_since_refitted_is_refused(study, r
         ReviewSession(reviewer, Filters(("local",))),
         ReviewSession(open_reviewer(study, "Ada"), Filters(("local",))),
     )
-    seen = at_hand(one)
+    seen = current_card(one)
     press(other, "halve")
     one.handle([seen | {"do": "halve", "session": one.name, "position": 0}])
     assert one.failed and "changed while" in one.message
@@ -319,21 +321,24 @@ def test_a_key_meant_for_what_another_tab_has_since_refitted_is_refused(study, r
 
 def test_a_split_queues_both_halves_and_undo_goes_back(reviewer):
     session = ReviewSession(reviewer, Filters(("local",)))
-    whole = at_hand(session)
+    whole = current_card(session)
     middle = round((whole["start"] + whole["end"]) / 2, 2)
     press(session, "split", time=middle)
-    assert at_hand(session)["end"] == middle
+    assert current_card(session)["end"] == middle
     press(session, "exclude")
-    assert at_hand(session)["start"] == middle
+    assert current_card(session)["start"] == middle
     press(session, "undo")
     press(session, "undo")
-    assert (at_hand(session)["start"], at_hand(session)["end"]) == (whole["start"], whole["end"])
+    assert (current_card(session)["start"], current_card(session)["end"]) == (
+        whole["start"],
+        whole["end"],
+    )
     assert decisions(Study(reviewer.folder))["state"].tolist() == ["undone", "undone"]
 
 
 def test_events_from_before_a_restart_are_saved_once_under_their_own_name(study, reviewer):
     earlier = ReviewSession(reviewer, Filters(("local",)))
-    card = at_hand(earlier) | {"session": earlier.name, "position": 0, "reviewer": "Ada"}
+    card = current_card(earlier) | {"session": earlier.name, "position": 0, "reviewer": "Ada"}
     actions = (
         {"do": "note", "value": "a"},
         {"do": "exclude"},
@@ -343,7 +348,7 @@ def test_events_from_before_a_restart_are_saved_once_under_their_own_name(study,
     events = [card | action | {"id": f"event {n}"} for n, action in enumerate(actions)]
     for _ in range(2):
         session = ReviewSession(open_reviewer(study, "Bo"), Filters(("local",)))
-        at_hand(session)
+        current_card(session)
         session.handle(events)
         assert not session.failed
         assert [(e.reviewer, e.action) for e in reviewer.decided.effective] == [
@@ -354,7 +359,7 @@ def test_events_from_before_a_restart_are_saved_once_under_their_own_name(study,
 
 def test_correcting_a_slip_is_no_settlement(study, reviewer):
     session = ReviewSession(reviewer, Filters(("local",)))
-    card = at_hand(session)
+    card = current_card(session)
     item = reviewer.find(card["utterance"], "local", Span(card["start"], card["end"]))
     open_reviewer(study, "Bo").judge(item, item.machine)
     press(session, "judge", label=other_class(item))

@@ -104,8 +104,10 @@ def test_relinking_chooses_what_lies_in_the_folder_and_nothing_beside_it(recorde
 def test_relinking_follows_no_lost_source_out_of_the_folder(tmp_path):
     write(tmp_path, {"mine/audio/a.wav": "", "mine/salaries.csv": ""})
     study = Study.create(tmp_path / "study")
-    heard = [{"conversation": "c", "speaker": "A", "path": str(study.path / "mine/audio/a.wav")}]
-    study.save_corpus(corpus_of(("c", "A", "hello"), recordings=pd.DataFrame(heard)))
+    recordings = [
+        {"conversation": "c", "speaker": "A", "path": str(study.path / "mine/audio/a.wav")}
+    ]
+    study.save_corpus(corpus_of(("c", "A", "hello"), recordings=pd.DataFrame(recordings)))
     study.commit(study.index, SourceManifest(sources=["mine/salaries.csv"]))
     with as_someone_else():
         relink(study, tmp_path / "mine" / "audio")

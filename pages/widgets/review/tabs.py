@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from entrain_core.review import exchange
+from entrain_core.review import export
 from entrain_core.review.decisions import CONTOUR_LEVELS, LEVEL_NAMES
 from entrain_core.review.queue import KINDS, Filters, error_rate
 from entrain_core.review.reviewer import Reviewer
@@ -143,11 +143,11 @@ def exchange_tab(study: Study, reviewer: Reviewer) -> None:
     out, back = st.columns(2, gap="large")
     with out:
         st.subheader("Export", anchor=False)
-        formats = exchange.FORMATS
+        formats = export.FORMATS
         kind = st.radio("Format", formats, format_func=formats.__getitem__, horizontal=True)
         sound = st.checkbox("With the recordings", disabled=not reviewer.recordings)
         if reviewer.awaits_analysis:
-            st.warning(exchange.NO_CONTOURS)
+            st.warning(export.NO_CONTOURS)
         st.download_button(
             "Annotations",
             partial(export_zip, study, kind, sound=sound),

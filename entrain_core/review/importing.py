@@ -1,127 +1,47 @@
-"""Exporting the reviewed annotation, and taking in edited exports and colleagues' logs."""
+"""Importing reviews: edited exports become decisions, and colleagues' logs are merged."""
 
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from glob import escape
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-import pandas as pd
 from pydantic import ValidationError
 
-from entrain_core import disk
-from entrain_core.corpus.model import Corpus
 from entrain_core.digest import digest
 from entrain_core.errors import InputError
-from entrain_core.formats.annotation_folder import write_folder
 from entrain_core.formats.archives import unzip
-from entrain_core.formats.elan import eaf, elan_tiers
+from entrain_core.formats.elan import elan_tiers
 from entrain_core.formats.files import File
 from entrain_core.formats.import_report import ImportReport
-from entrain_core.formats.textgrid import textgrid, textgrid_tiers, tiers_of
+from entrain_core.formats.textgrid import textgrid_tiers
 from entrain_core.formats.tiers import NO_TEXT, NOBODY
-from entrain_core.options import Progress
-from entrain_core.review import effects, tiers
+from entrain_core.review import effects
 from entrain_core.review.anchoring import Anchors
-from entrain_core.review.decisions import VERDICTS, Decision, Span, overlap_ratio, reviewer_key
+from entrain_core.review.decisions import (
+    VERDICTS,
+    Decision,
+    Span,
+    covering,
+    overlap_ratio,
+    reviewer_key,
+)
+from entrain_core.review.export import (
+    EXPORT_RECORDS,
+    STAMP,
+    ExportRecord,
+    conversation_fingerprint,
+    merge_tiers,
+)
 from entrain_core.review.log import read_received
 from entrain_core.review.resegmentation import resegmented
 from entrain_core.review.reviewer import Reviewer
-from entrain_core.review.tiers import Edits, Export, Label, Line, find_edits
+from entrain_core.review.tier_edits import NEW, Edits, find_edits
 from entrain_core.speech.audio import SUFFIXES
 from entrain_core.wording import counted
 
-FORMATS = {"textgrid": "TextGrid", "eaf": "ELAN"}
-NO_CONTOURS = "Contours are left out, since they aren't computed for the present settings."
-EXPORT_RECORDS = "exported"
 _READERS = {".textgrid": ("a TextGrid", textgrid_tiers), ".eaf": ("ELAN", elan_tiers)}
-
-
-def write_annotations(
-    reviewer: Reviewer, out: Path, kind: str, progress: Progress, *, sound: bool, media_folder: Path
-) -> None:
-    """Write a file per conversation, with its sound and the metadata.
-
-    ELAN files link to their sound in ``media_folder``.
-    """
-    corpus = reviewer.corpus
-    decided = reviewer.decided
-    added = tiers.review_labels(
-        reviewer.annotation.table(decided), reviewer.annotation.all_of(decided)
-    )
-    rows = added.groupby("conversation").indices
-
-    linked: set[Path] = set()
-
-    def write(part: Corpus, stem: Path, duration: float) -> None:
-        name = part.conversations["conversation"].iloc[0]
-        labels = pd.concat([part.labels, added.take(rows.get(name, []))], ignore_index=True)
-        part = replace(part, labels=labels)
-        stamp = {
-            "tier": tiers.STAMP,
-            "start": 0.0,
-            "end": 1.0,
-            "label": _record_export(reviewer, part, out),
-        }
-        part = replace(part, labels=pd.concat([labels, pd.DataFrame([stamp])], ignore_index=True))
-        if kind == "textgrid":
-            Path(f"{stem}.TextGrid").write_bytes(textgrid(part, duration).encode())
-        else:
-            beside = stem.parent.glob(f"{escape(stem.name)}*") if len(part.recordings) else []
-            sounds = sorted({file for file in beside if file.suffix in SUFFIXES} - linked)
-            linked.update(sounds)
-            media = {file.name: (media_folder / file.name).as_uri() for file in sounds}
-            Path(f"{stem}.eaf").write_bytes(eaf(part, media))
-
-    exported = corpus if sound else replace(corpus, recordings=corpus.recordings.iloc[:0])
-    write_folder(exported, out, progress, write)
-
-
-def _record_export(reviewer: Reviewer, part: Corpus, out: Path) -> str:
-    """Keep what is exported, to compare edits with. Returns the stamp by which to find it again.
-
-    The record lies in the study or, if that is read-only, hidden among the exported files.
-    """
-    name = part.conversations["conversation"].iloc[0]
-    lines, decided = [], reviewer.decided
-    for place, imported in enumerate(reviewer.anchors.conversation(name)):
-        utterance = reviewer.corrected(imported.number) if decided.of(imported.number) else imported
-        if utterance.is_timed:
-            times = round(utterance.start, 6), round(utterance.end, 6)
-            label = Label(*times, " ".join(utterance.text.split()) or NO_TEXT)
-            lines.append(
-                Line(place, utterance.speaker or NOBODY, label, Label(*utterance.extent[:2], ""))
-            )
-    record = Export(
-        conversation=name,
-        imported=_fingerprint(reviewer.anchors, name),
-        resegmentations=[each.id for each in decided.resegmentations if each.conversation == name],
-        classes=reviewer.classes,
-        lines=lines,
-        tiers=tiers.merge_tiers((tier, marks) for tier, _, marks in tiers_of(part)),
-    ).model_dump_json()
-    stamp = digest(record)
-    try:
-        if not (file := reviewer.folder / EXPORT_RECORDS / f"{stamp}.json").exists():
-            disk.write_text(file, record)
-    except OSError:
-        disk.write_text(out / f".{stamp}.json", record)
-    return stamp
-
-
-def export_records(folder: Path) -> Iterator[tuple[Path, str]]:
-    """The file and the conversation of each record of an export."""
-    for file in folder.glob("*.json"):
-        with suppress(ValidationError):
-            yield file, Export.model_validate_json(file.read_bytes()).conversation
-
-
-def _fingerprint(anchors: Anchors, conversation: str) -> str:
-    utterances = anchors.conversation(conversation)
-    return digest(repr([(each.speaker, each.start, each.end, each.words) for each in utterances]))
 
 
 @dataclass
@@ -168,7 +88,7 @@ def take_in(reviewer: Reviewer, paths: Iterable[Path], reopen: Callable[[], Revi
     exports: dict[str, dict[str, Decision]] = {}
     incomplete = set()
     with tempfile.TemporaryDirectory() as scratch:
-        for path in _listed(paths, Path(scratch)):
+        for path in _files_in(paths, Path(scratch)):
             if path.suffix.lower() not in _READERS:
                 received += read_received(path)
                 continue
@@ -186,7 +106,7 @@ def take_in(reviewer: Reviewer, paths: Iterable[Path], reopen: Callable[[], Revi
     reviewer = reopen()
     lapsed, standing = reviewer.lapsed(), {each.id for each in reviewer.decided.effective}
     receipt.added = len(added)
-    receipt.left += [f"{_described(each)} {lapsed[each.id]}" for each in added if each.id in lapsed]
+    receipt.left += [f"{_describe(each)} {lapsed[each.id]}" for each in added if each.id in lapsed]
     applied = [each for each in added if each.id in standing and each.id not in lapsed]
     receipt.conflicts = list(_conflicts(reviewer, applied, lapsed))
     return receipt
@@ -207,7 +127,7 @@ def _changes(
         if each.id.startswith(f"{key}-") or each.id in wanted
     }
     gone = [each for name, each in standing.items() if name not in wanted and withdraws]
-    receipt.withdrawn += map(_described, gone)
+    receipt.withdrawn += map(_describe, gone)
     receipt.known += len(wanted.keys() & standing.keys())
     changes = [Decision(action="undo", value=each.id) for each in gone]
     for name, decision in wanted.items():
@@ -245,15 +165,15 @@ def _conflicts(reviewer: Reviewer, added: list[Decision], lapsed: dict[str, str]
                 differs, outcome = True, "The later one counts."
             if differs and content(other) != content(new) and other.id not in lapsed:
                 theirs = "another verdict" if reviewer.blind else other.describe()
-                yield f"{_described(new)} {other.reviewer}: {theirs}. {outcome}"
+                yield f"{_describe(new)} {other.reviewer}: {theirs}. {outcome}"
 
 
-def _described(decision: Decision) -> str:
+def _describe(decision: Decision) -> str:
     place = f"{decision.conversation}, {decision.speaker}, “{decision.was}”"
     return f"{place}: {decision.describe()}."
 
 
-def _listed(paths: Iterable[Path], scratch: Path) -> list[Path]:
+def _files_in(paths: Iterable[Path], scratch: Path) -> list[Path]:
     """The files. A study stands for its log, and a zip or a folder for its annotation files.
 
     The sound and the metadata that were exported with them are passed over.
@@ -285,13 +205,13 @@ def _decisions_in(
     reviewer: Reviewer, path: Path, receipt: Receipt
 ) -> tuple[str, dict[str, Decision], bool]:
     """A key for export and reviewer, the edits by fingerprint, and whether no tier is gone."""
-    (kind, read), account = _READERS[path.suffix.lower()], ImportReport()
-    with account.catch_errors(path.name, kind):
-        edited = tiers.merge_tiers((tier.name, tier.items) for tier in read(File(path.name, path)))
-    account.check()
-    marks = [edited.pop(name) for name in list(edited) if name.endswith(tiers.STAMP)]
+    (kind, read), report = _READERS[path.suffix.lower()], ImportReport()
+    with report.catch_errors(path.name, kind):
+        edited = merge_tiers((tier.name, tier.items) for tier in read(File(path.name, path)))
+    report.check()
+    marks = [edited.pop(name) for name in list(edited) if name.endswith(STAMP)]
     stamp = next((label.text for labels in marks for label in labels), "")
-    record, anchors = _recalled(reviewer, stamp, path)
+    record, anchors = _find_record(reviewer, stamp, path)
     edits = find_edits(edited, record)
     receipt.left += [f"{path.name}: {why}" for why in edits.left]
     try:
@@ -310,13 +230,13 @@ def _as_decisions(edits: Edits, conversation: str, anchors: Anchors) -> Iterator
     for speaker, old, new in edits.resegmentations:
         replaced = [exported[line.place] for line in old]
         parts = [Span(*e.utterance[:2], None, e.utterance.text.replace(NO_TEXT, "")) for e in new]
-        covered = replaced or parts
+        stretch = covering(replaced or parts)
         decision = Decision(
             action="resegment",
             conversation=conversation,
             speaker=replaced[0].speaker if replaced else speaker.replace(NOBODY, ""),
-            start=min(each.start for each in covered),
-            end=max(each.end for each in covered),
+            start=stretch.start,
+            end=stretch.end,
             was=" ".join(each.text for each in replaced),
             among=str(len(replaced)),
             value=speaker.replace(NOBODY, ""),
@@ -329,7 +249,7 @@ def _as_decisions(edits: Edits, conversation: str, anchors: Anchors) -> Iterator
         (e.speaker or NOBODY, e.start, e.end): e.number for e in after.conversation(conversation)
     }
     for line, level, span, fields in edits.taken:
-        if line.place != tiers.NEW:
+        if line.place != NEW:
             yield Decision(**anchors.about(exported[line.place].number, level, span), **fields)
         elif (number := numbers.get((line.speaker, *line.utterance[:2]))) is not None:
             inherited = {"action": "act", "value": after.utterance(number).act}
@@ -337,24 +257,24 @@ def _as_decisions(edits: Edits, conversation: str, anchors: Anchors) -> Iterator
                 yield Decision(**after.about(number, level, span), **fields)
 
 
-def _recalled(reviewer: Reviewer, stamp: str, path: Path) -> tuple[Export, Anchors]:
+def _find_record(reviewer: Reviewer, stamp: str, path: Path) -> tuple[ExportRecord, Anchors]:
     """The record of an export, and the corpus that it was made from."""
     beside = path.with_name("." + re.sub(r"\W", "", stamp)[:20] + ".json")
     file = beside if beside.is_file() else reviewer.folder / EXPORT_RECORDS / f"{stamp}.json"
     try:
         if not re.fullmatch("[0-9a-f]{20}", stamp):
             raise FileNotFoundError(stamp)
-        record = Export.model_validate_json(file.read_bytes())
+        record = ExportRecord.model_validate_json(file.read_bytes())
     except (OSError, ValidationError) as error:
         raise InputError(
-            f"This was not exported from this study, or has lost its tier “{tiers.STAMP}”",
+            f"This was not exported from this study, or has lost its tier “{STAMP}”",
             "Take it into the study that it came from, or add it as a source on the Corpus page.",
             path,
         ) from error
     is_there = (reviewer.imported.conversations["conversation"] == record.conversation).any()
     earlier = tuple(filter(None, map(reviewer.log.get, record.resegmentations)))
     anchors = effects.anchors_of(resegmented(reviewer.source, earlier).corpus)
-    if not is_there or record.imported != _fingerprint(anchors, record.conversation):
+    if not is_there or record.imported != conversation_fingerprint(anchors, record.conversation):
         raise InputError(
             "This conversation was imported with other words or times since it was exported",
             "Export it again, and repeat the edits there.",

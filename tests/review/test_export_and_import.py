@@ -1,7 +1,6 @@
 """Exports, and edits made to them in Praat itself."""
 
 import io
-import re
 import zipfile
 
 import pandas as pd
@@ -128,14 +127,14 @@ def test_edits_in_praat_come_back_as_decisions(reviewer, tmp_path):
         praat.do("Get nearest index from time", centres, shifted.span.centre),
     )
     praat.do("Insert point", centres, accent := round(shifted.span.start + 0.08, 3), "*")
-    said = [reviewer.look(number).utterance for number in range(12)]
-    praat.type("high", said[1].start + 0.1, said[1].text + " please")
-    praat.type("high - acts", said[3].start + 0.1, "greet")
-    praat.type("high - words", said[5].start + 0.1, "loon")
-    praat.type("high", said[7].start + 0.1, "")
-    for edge in (said[7].start, said[7].end):
+    rows = [reviewer.look(number).utterance for number in range(12)]
+    praat.type("high", rows[1].start + 0.1, rows[1].text + " please")
+    praat.type("high - acts", rows[3].start + 0.1, "greet")
+    praat.type("high - words", rows[5].start + 0.1, "loon")
+    praat.type("high", rows[7].start + 0.1, "")
+    for edge in (rows[7].start, rows[7].end):
         praat.do("Insert boundary", "low", edge)
-    praat.type("low", said[7].start + 0.1, said[7].text)
+    praat.type("low", rows[7].start + 0.1, rows[7].text)
     counts = {number: len(accents(reviewer, number)) for number in (2, 4)}
 
     receipt = take_in(reviewer, praat.saved())
@@ -154,8 +153,8 @@ def test_edits_in_praat_come_back_as_decisions(reviewer, tmp_path):
 
 
 def test_what_cannot_be_a_decision_is_reported_and_not_half_applied(reviewer, tmp_path):
-    praat, said = Praat(reviewer, tmp_path), reviewer.look(0).utterance
-    praat.type("low - local contours", said.start + 0.1, "L+H*")
+    praat, utterance = Praat(reviewer, tmp_path), reviewer.look(0).utterance
+    praat.type("low - local contours", utterance.start + 0.1, "L+H*")
     praat.type("high - confidence", reviewer.look(1).utterance.start + 0.1, "0.1")
     receipt = take_in(reviewer, praat.saved())
     assert receipt.added == 0
@@ -209,15 +208,24 @@ def test_the_command_merges_a_colleagues_study(reviewer, tmp_path_factory, capsy
     assert accents(reviewer, 0)[0].vote_of("bo").label == EXCLUDED
 
 
-def test_a_downloaded_elan_file_names_no_folder_of_this_computer(reviewer, tmp_path):
-    with zipfile.ZipFile(
-        io.BytesIO(export_zip(Study(reviewer.folder), "eaf", sound=True))
-    ) as archive:
-        links = Eaf(archive.extract("planted.eaf", tmp_path)).media_descriptors
+def test_an_elan_file_names_no_folder_of_this_computer(reviewer, tmp_path):
+    study = Study(reviewer.folder)
+    zipfile.ZipFile(io.BytesIO(export_zip(study, "eaf", sound=True))).extractall(tmp_path / "zip")
+    for folder in (tmp_path / "zip", export(study, tmp_path / "out", format="eaf")):
+        links = Eaf(str(folder / "planted.eaf")).media_descriptors
         assert len(links) == 2
         for link in links:
-            folder, _, name = link["MEDIA_URL"].rpartition("/")
-            assert re.fullmatch(r"file://(/\w:)?", folder) and name in archive.namelist()
+            parent, _, name = link["MEDIA_URL"].rpartition("/")
+            assert parent == "file://" and (folder / name).is_file()
+
+
+def test_a_colleagues_copy_of_an_export_undoes_none_of_my_edits(reviewer, tmp_path):
+    praat = Praat(reviewer, tmp_path)
+    unedited = [("planted.TextGrid", praat.file.read_bytes())]
+    praat.type("low - acts", 0.1, "thank")
+    assert take_in(reviewer, praat.saved()).added == 1
+    assert import_uploads(open_reviewer(Study(reviewer.folder), "Bo"), unedited).withdrawn == []
+    assert reviewer.corrected(0).act == "thank"
 
 
 def test_a_file_that_is_taken_in_again_is_followed(reviewer, tmp_path):
@@ -266,10 +274,10 @@ def test_an_edit_that_contradicts_a_colleague_says_so(reviewer, tmp_path):
 
 def test_utterances_that_are_split_added_and_removed_in_praat_are_applied(reviewer, tmp_path):
     study = Study(reviewer.folder)
-    said, gone, later = (reviewer.look(number).utterance for number in (0, 3, 6))
+    utterance, gone, later = (reviewer.look(number).utterance for number in (0, 3, 6))
     reviewer.judge(kept := accents(reviewer, 6)[0], EXCLUDED)
     reviewer.judge(accents(reviewer, 0)[-1], EXCLUDED)
-    praat, cut, texts = Praat(reviewer, tmp_path), said.words[1].end, said.text.split()
+    praat, cut, texts = Praat(reviewer, tmp_path), utterance.words[1].end, utterance.text.split()
     for tier in ("low", "low - acts"):
         praat.do("Insert boundary", tier, cut)
     praat.type("low", cut - 0.1, " ".join(texts[:2]))
@@ -289,7 +297,7 @@ def test_utterances_that_are_split_added_and_removed_in_praat_are_applied(review
     assert first.to_numpy().tolist() == [
         ["low", 0, pytest.approx(cut), " ".join(texts[:2])],
         ["high", 0.3, 0.6, "yeah"],
-        ["low", pytest.approx(cut), pytest.approx(said.end), " ".join(texts[2:])],
+        ["low", pytest.approx(cut), pytest.approx(utterance.end), " ".join(texts[2:])],
     ]
     assert corpus.utterances["dialogue_act"][:3].fillna("").tolist() == ["ask", "", "greet"]
     assert len(corpus.utterances) == len(imported) + 1
@@ -317,9 +325,9 @@ def test_utterances_that_are_split_added_and_removed_in_praat_are_applied(review
 
 
 def test_a_merge_holds_earlier_corrections_and_lapses_if_the_source_changes(tmp_path):
-    said = [("c", "A", 0, 1, "so we"), ("c", "A", 1, 4, "go left"), ("c", "B", 4, 5, "yes")]
+    rows = [("c", "A", 0, 1, "so we"), ("c", "A", 1, 4, "go left"), ("c", "B", 4, 5, "yes")]
     study = Study.create(tmp_path / "study")
-    study.save_corpus(corpus_of(*said))
+    study.save_corpus(corpus_of(*rows))
     reviewer = open_reviewer(study, "Ada")
     reviewer.correct(reviewer.look(1).items[-1], "text", "go right")
     export(study, tmp_path / "out")
@@ -329,7 +337,7 @@ def test_a_merge_holds_earlier_corrections_and_lapses_if_the_source_changes(tmp_
     grid.save(file)
     assert take_in(reviewer, [file]).added == 1
     assert study.corpus.utterances["text"].tolist() == ["so we go right", "yes"]
-    study.save_corpus(corpus_of(("c", "A", 0, 4, "something else"), said[2]))
+    study.save_corpus(corpus_of(("c", "A", 0, 4, "something else"), rows[2]))
     assert study.corpus.utterances["text"].tolist() == ["something else", "yes"]
     assert "other utterances in this stretch" in str(open_reviewer(study).lapsed())
 

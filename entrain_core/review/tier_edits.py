@@ -1,101 +1,31 @@
-"""The reviewed annotation as tiers for Praat and ELAN, and edits to those tiers as decisions."""
+"""Comparing tiers that were edited in Praat or ELAN with the record of their export."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import pandas as pd
-from pydantic import BaseModel
-
 from entrain_core.formats.tiers import NO_TEXT, NOBODY
-from entrain_core.intonation.classes import Classes
 from entrain_core.review.anchoring import SAME_TIME
-from entrain_core.review.annotation import EXCLUDED_NOTE, ReviewedUtterance
-from entrain_core.review.decisions import Span, overlap, overlap_ratio
+from entrain_core.review.decisions import Span, covering, overlap, overlap_ratio
+from entrain_core.review.export import (
+    CENTRES,
+    CONTOUR_TIERS,
+    EXCLUDED_LABEL,
+    NO_LABEL,
+    NOTES,
+    STYLES,
+    ExportRecord,
+    Label,
+    Line,
+    Tiers,
+)
 from entrain_core.review.verdicts import class_prototype
 
-CONTOUR_TIERS = {"global": "global contours", "local": "local contours"}
-CENTRES, STYLES, NOTES = "contour centres", "style categories", "notes"
-STAMP = "Entrain export"
-NEW = -1
-EXCLUDED_LABEL, NO_LABEL = "excluded", "?"
-_COLUMNS = ["conversation", "speaker", "tier", "start", "end", "label"]
-
+NEW = -1  # The place of an utterance that an edit makes.
 _ROUNDING = 0.0011  # seconds; ELAN keeps whole milliseconds
 _TIER_ACTIONS = {"acts": "act", STYLES: "style"}
 _TITLES = ("words", *CONTOUR_TIERS.values(), CENTRES, *_TIER_ACTIONS, NOTES)
-
-
-class Label(NamedTuple):
-    start: float
-    end: float
-    text: str
-
-
-Tiers = dict[str, list[Label]]
-
-
-class Line(NamedTuple):
-    """A timed utterance as it was exported. ``place`` counts from its conversation's first.
-
-    For an utterance that an edit makes, it is ``NEW``.
-    """
-
-    place: int
-    speaker: str
-    utterance: Label
-    extent: Label
-
-
-class Export(BaseModel):
-    """One conversation as it was exported. Only what differs from this was edited.
-
-    ``imported`` is a fingerprint of the conversation's imported utterances and words, after the
-    ``resegmentations``, which are ids of decisions.
-    """
-
-    conversation: str
-    imported: str
-    classes: Classes
-    lines: list[Line]
-    tiers: Tiers
-    resegmentations: list[str] = []
-
-
-def review_labels(segments: pd.DataFrame, touched: Iterable[ReviewedUtterance]) -> pd.DataFrame:
-    """Segments with their classes, accents, style categories and notes, as a corpus's labels."""
-    label = segments["class_name"].mask(segments["note"] == EXCLUDED_NOTE, EXCLUDED_LABEL)
-    contours = segments.assign(
-        tier=segments["level"].map(CONTOUR_TIERS), label=label.fillna(NO_LABEL)
-    )
-    contours = contours[contours["end"] > contours["start"]]
-    accents = contours[contours["level"] == "local"]
-    accents = accents.assign(
-        tier=CENTRES, start=accents["centre"], end=accents["centre"], label="*"
-    )
-    remarks = []
-    for reviewed in touched:
-        utterance = reviewed.utterance
-        who = utterance.conversation, utterance.speaker or None
-        if utterance.style and utterance.is_timed:
-            remarks.append((*who, STYLES, utterance.start, utterance.end, utterance.style))
-        for item in reviewed.items:
-            if item.notes and item.span.end > item.span.start:
-                remarks.append(
-                    (*who, NOTES, *item.span[:2], " / ".join(n.value for n in item.notes))
-                )
-    parts = [contours[_COLUMNS], accents[_COLUMNS], pd.DataFrame(remarks, columns=_COLUMNS)]
-    return pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
-
-
-def merge_tiers(tiers: Iterable[tuple[str, Iterable[tuple[float, float, str]]]]) -> Tiers:
-    """Tiers of one name as one, without empty labels, and with plain spaces."""
-    found: Tiers = {}
-    for name, marks in tiers:
-        labels = (Label(start, end, " ".join(text.split())) for start, end, text in marks)
-        found.setdefault(name.strip(), []).extend(label for label in labels if label.text)
-    return {name: sorted(labels) for name, labels in found.items()}
 
 
 class Edit(NamedTuple):
@@ -137,7 +67,7 @@ class Edits:
         self.left.append(f"Tier “{tier}” at {label.start:.2f} s: {why}")
 
 
-def find_edits(edited: Tiers, export: Export) -> Edits:
+def find_edits(edited: Tiers, export: ExportRecord) -> Edits:
     """Compare edited tiers with their export. A tier that was deleted counts as unchanged."""
     edits, old, new = Edits(), export.tiers, export.tiers | edited
     speakers = list(dict.fromkeys(line.speaker for line in export.lines))
@@ -180,13 +110,13 @@ def _labels_in_line(line: Line, lines: list[Line], source: Tiers) -> Tiers:
         title: [
             label
             for label in source.get(f"{line.speaker} - {title}", [])
-            if overlap(_span(label), _span(line.extent)) >= 0 and _line_of(label, lines) == line
+            if overlap(label, line.extent) >= 0 and _line_of(label, lines) == line
         ]
         for title in _TITLES
     }
 
 
-def _utterance_edits(edits: Edits, export: Export, new: Tiers, speakers: list[str]) -> None:
+def _utterance_edits(edits: Edits, export: ExportRecord, new: Tiers, speakers: list[str]) -> None:
     """An utterance that moved to another speaker's tier has a new speaker."""
     missing = {(s, label) for s in speakers for label in _difference(export.tiers[s], new[s])}
     removed = [line for line in export.lines if (line.speaker, line.utterance) in missing]
@@ -194,25 +124,23 @@ def _utterance_edits(edits: Edits, export: Export, new: Tiers, speakers: list[st
     for speaker, unplaced in missing - {(line.speaker, line.utterance) for line in removed}:
         edits.leave(speaker, unplaced, "this utterance has no length. Edit it on the Review page.")
         added = [
-            (who, label)
-            for who, label in added
-            if who != speaker or overlap(_span(label), _span(unplaced)) <= 0
+            (who, label) for who, label in added if who != speaker or overlap(label, unplaced) <= 0
         ]
     pairs = {}
     for line in removed:
         matches = [
             (speaker == line.speaker, ratio, speaker, label)
             for speaker, label in added
-            for ratio in [overlap_ratio(_span(label), _span(line.utterance))]
+            for ratio in [overlap_ratio(label, line.utterance)]
             if ratio > (0 if label.text == line.utterance.text else SAME_TIME)
         ]
         if matches:
             added.remove(best := max(matches)[2:])
             pairs[line] = best
     for line, (speaker, label) in list(pairs.items()):
-        both = _covering([_span(label), _span(line.utterance)])
+        both = covering([label, line.utterance])
         others = added + [(each.speaker, each.utterance) for each in removed if each not in pairs]
-        if any(who == speaker and overlap(_span(other), both) > _ROUNDING for who, other in others):
+        if any(who == speaker and overlap(other, both) > _ROUNDING for who, other in others):
             added.append(pairs.pop(line))  # It is a part of a split or a merge.
     for speaker in speakers:
         old = {
@@ -244,12 +172,10 @@ def _word_edits(edits: Edits, line: Line, old: Tiers, new: Tiers, has_new_text: 
         runs = [([line.extent], new["words"])]
     for removed, added in runs:
         parts = [Span(word.start, word.end, None, word.text) for word in added]
-        edits.take(
-            line, "segment", "word", _covering(list(map(_span, removed + added))), parts=parts
-        )
+        edits.take(line, "segment", "word", covering(removed + added), parts=parts)
 
 
-def _contour_edits(edits: Edits, line: Line, old: Tiers, new: Tiers, export: Export) -> None:
+def _contour_edits(edits: Edits, line: Line, old: Tiers, new: Tiers, export: ExportRecord) -> None:
     """Segments first, then accents, then classes. An emptied interval is excluded."""
     emptied = []
     for level, title in CONTOUR_TIERS.items():
@@ -258,7 +184,7 @@ def _contour_edits(edits: Edits, line: Line, old: Tiers, new: Tiers, export: Exp
             _difference(before, after), _difference(after, before)
         ):
             if added:
-                stretch = _covering(list(map(_span, removed + added)))
+                stretch = covering(removed + added)
                 edits.take(line, "segment", level, stretch, parts=list(map(_span, added)))
             else:
                 emptied += [(level, _span(label)) for label in removed]
@@ -281,7 +207,7 @@ def _contour_edits(edits: Edits, line: Line, old: Tiers, new: Tiers, export: Exp
                 _class_edit(edits, line, level, label, export)
 
 
-def _class_edit(edits: Edits, line: Line, level: str, label: Label, export: Export) -> None:
+def _class_edit(edits: Edits, line: Line, level: str, label: Label, export: ExportRecord) -> None:
     classes, typed = export.classes.of(level), label.text.casefold()
     names = [name.casefold() for name in classes.names] if classes else []
     numbers = {str(n): n for n in range(1, len(names) + 1)}
@@ -343,7 +269,7 @@ def _overlapping_groups(
 
 
 def _line_of(label: Label, lines: list[Line]) -> Line | None:
-    overlaps = ((overlap(_span(label), _span(line.extent)), line) for line in lines)
+    overlaps = ((overlap(label, line.extent), line) for line in lines)
     shared, line = max(overlaps, default=(-1, None))
     return line if shared >= 0 else None
 
@@ -353,12 +279,8 @@ def _same_time(one: Label, other: Label) -> bool:
 
 
 def _mostly_overlap(one: Label, other: Label) -> bool:
-    return 2 * overlap(_span(one), _span(other)) > min(one.end - one.start, other.end - other.start)
+    return 2 * overlap(one, other) > min(one.end - one.start, other.end - other.start)
 
 
 def _span(label: Label) -> Span:
     return Span(label.start, label.end)
-
-
-def _covering(spans: list[Span]) -> Span:
-    return Span(min(span.start for span in spans), max(span.end for span in spans))
