@@ -59,11 +59,14 @@ class StudyStore:
 
     @classmethod
     def create(cls, path: str | PathLike[str]) -> Self:
-        """Open the study at ``path``, making an empty one if there is nothing there yet."""
+        """Open the study at ``path``, making an empty one if there is nothing there yet.
+
+        A new folder is closed to other accounts. An existing one keeps its permissions.
+        """
         folder = Path(path).expanduser()
         # List the folder before looking for an index, which another process may be writing.
         if not folder.is_file() and all(map(disk.is_litter, folder.glob("*"))):
-            folder.mkdir(parents=True, exist_ok=True)
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(folder / ".edit.lock"):
                 if not is_study(folder):
                     disk.write_text(folder / INDEX, Index().model_dump_json())

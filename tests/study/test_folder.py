@@ -1,3 +1,4 @@
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -21,6 +22,14 @@ def test_a_folder_that_is_no_study_is_left_alone(tmp_path, name):
     with pytest.raises(InputError, match="not a study"):
         Study.create(tmp_path)
     assert [file.name for file in tmp_path.iterdir()] == [name]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
+def test_a_new_study_is_private_unless_the_user_made_its_folder(tmp_path):
+    (existing := tmp_path / "existing").mkdir()
+    existing.chmod(0o750)
+    studies = map(Study.create, (tmp_path / "new", existing))
+    assert [study.path.stat().st_mode & 0o777 for study in studies] == [0o700, 0o750]
 
 
 def test_a_newer_format_is_refused(tmp_path):
