@@ -289,7 +289,7 @@ def _record(page: Document, study: Study) -> None:
     versions = ", ".join(f"{name} {version}" for name, version in index.versions.items())
     page.items(
         [
-            f"Seed of every random draw: {settings.seed}.",
+            f"Seed of the measures: {settings.seed}. The tests' permutations depend on no seed.",
             f"Analyzed with {versions}.",
             f"Fingerprints: corpus {study.state.corpus}, results {results}.",
             f"Report written on {date.today()} by Entrain {metadata.version('entrain-core')}.",

@@ -29,7 +29,7 @@ from entrain_core.stats.primary import (
     primary_measures,
     status_of,
 )
-from entrain_core.stats.variables import Results, Scores
+from entrain_core.stats.variables import Results, Scores, keys_of
 
 TEST_COLUMNS = [
     *("measure", "feature", "contrast", "effect", "ci_low", "ci_high", "p", "p_adjusted", "n"),
@@ -295,7 +295,7 @@ def _rechecked(table: pd.DataFrame, found: list[Sample], variants: list[Scores])
     is_asked = (table["status"] == PRIMARY) | ~table["kind"].isin(FOLLOW_UPS)
     findings = table[(table["p_adjusted"] < ALPHA) & is_asked]
     rows = {}
-    for key, own in findings.groupby(findings["measure"] + ":" + findings["feature"]):
+    for key, own in findings.groupby(keys_of(findings)):
         for sample in (each for each in found if key in each.scores.names.index):
             refits = _Refits(sample, str(key), variants)
             for label, test in own.iterrows():

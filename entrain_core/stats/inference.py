@@ -124,7 +124,7 @@ def t_test(parts: list[tuple[float, np.ndarray]]) -> Inference:
     With v_k = weight_k² s_k² / n_k: se² = Σ v_k, and df = se⁴ / Σ (v_k² / (n_k - 1)).
     One sample gives Student's test, and two with weights -1 and 1 give Welch's.
     """
-    from scipy import stats
+    from scipy.special import stdtr
 
     parts = [(weight, sample) for weight, sample in parts if weight]
     effect = np.sum([weight * sample.mean(axis=0) for weight, sample in parts], axis=0)
@@ -134,7 +134,7 @@ def t_test(parts: list[tuple[float, np.ndarray]]) -> Inference:
     se = np.sqrt(variances.sum(axis=0))
     df = se**4 / (variances**2 / (sizes - 1)).sum(axis=0)
     ci_half_width = critical_t(df) * se
-    p = 2 * stats.t.sf(np.abs(effect / se), df)
+    p = 2 * stdtr(df, -np.abs(effect / se))
     return Inference(effect, effect - ci_half_width, effect + ci_half_width, p, 0, "t")
 
 
@@ -211,7 +211,7 @@ def _rejection_limits(
 ) -> list[np.ndarray]:
     """How many errors below and above the estimate an effect must lie to be rejected.
 
-    ``paired`` and ``alone`` are residuals in units of the error. With an effect u added to them,
+    ``paired`` and ``unpaired`` are residuals in units of the error. With an effect u added to them,
     each arrangement's estimate is linear in u and its variance quadratic, so bisection is cheap.
     """
     unit = np.ones((len(paired), 1)), arrangements.second[:1].T
@@ -308,9 +308,9 @@ def critical_t(df: ArrayLike) -> np.ndarray:
 
 def detectable(ci_half_width: ArrayLike, df: ArrayLike) -> np.ndarray:
     """The effect that a test finds with 80% power: (t_0.975 + t_0.8) standard errors."""
-    from scipy import stats
+    from scipy.special import stdtrit
 
-    return np.asarray(ci_half_width) * (1 + stats.t.ppf(POWER, df) / critical_t(df))
+    return np.asarray(ci_half_width) * (1 + stdtrit(df, POWER) / critical_t(df))
 
 
 def adjusted(p_values: ArrayLike, method: str) -> np.ndarray:

@@ -1,4 +1,11 @@
-"""The regression table: what each measure adds to its chance level, the talk and the design."""
+"""The regression table: what each measure adds to its chance level, the talk and the design.
+
+A chance level is an estimate. As a covariate it therefore holds the true level only partly
+constant, and an outcome that follows that level alone can seem to follow the measure. In value
+minus chance the true level cancels. So a link with p < ALPHA is fitted again on that difference
+(``p_beyond_chance``), and the larger of the two p-values is the one that is adjusted.
+``benchmarks/calibration/confounds.py`` measures the error rates of both.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,7 +28,8 @@ from entrain_core.stats.variables import Outcome
 _RAW = ("beta", "ci_low", "ci_high", "p", "r2", "f", "f_df1", "f_df2", "p_classical", "n")
 REGRESSION_COLUMNS = [
     *("outcome", "predictor", "beta", "ci_low", "ci_high", "p", "p_adjusted", "n", "df"),
-    *("family", "measure", "feature", "source", "status", "se", "detectable", *FIT_COLUMNS),
+    *("family", "measure", "feature", "source", "status", "se", "detectable"),
+    *("p_beyond_chance", *FIT_COLUMNS),
     *(f"raw_{name}" for name in _RAW),
     *rechecks.RECHECK_COLUMNS,
     *("teams", "team_kind", "dropped", "unit", "model", "event", "covariates", "subset", "note"),
@@ -39,9 +47,8 @@ def regression_table(
             names = data.companions(predictor)
             columns = data.columns(names, options.beyond_chance)
             model = regress(data.outcome, *columns, validate=validate, refit=key in primary)
-            rows |= {
-                name: model.summary | each for name, each in zip(names, model.terms, strict=False)
-            }
+            for name, term in zip(names, model.terms, strict=False):
+                rows[name] = model.summary | term
     order = pd.Index([*primary, *keys]).unique()
     predictors = keys.index[order.get_indexer(keys).argsort(kind="stable")]
     return _table([rows[name] for name in predictors], data, design, options)
@@ -76,10 +83,11 @@ def _table(
     outcome, names = data.outcome, data.scores.names
     for row in (row for row in rows if row["term"] in names.index):
         name = row["term"]
-        values = data.columns([name], options.beyond_chance)[0]
-        raw = regress(outcome, values, validate=False)
+        raw = regress(outcome, data.values([name], options.beyond_chance), validate=False)
         row |= {f"raw_{each}": (raw.summary | raw.terms[0])[each] for each in _RAW}
-        if data.scores.excess[name].isna().all():
+        if row["p"] < ALPHA:
+            row["p_beyond_chance"] = _p_beyond_chance(data, together or data.companions(name), row)
+        if not row["n"] and data.scores.excess[name].isna().all():
             row["note"] = names["note"][name] or row["note"]
     table = pd.DataFrame(rows).rename(columns={"term": "predictor"})
     about = names.drop(columns="note").reindex(table["predictor"], fill_value="")
@@ -92,7 +100,8 @@ def _table(
         (status == PRIMARY) & is_split & (table["source"] == CONVERSATION), EXPLORATORY
     )
     status = status.where(table["measure"] != "", "")
-    families = table["p"].where(status != "").groupby((status == "") if together else status)
+    larger_p = table.filter(["p", "p_beyond_chance"]).max(axis="columns")
+    families = larger_p.where(status != "").groupby((status == "") if together else status)
     table = table.assign(
         outcome=outcome.name,
         status=status,
@@ -111,6 +120,13 @@ def _table(
         found = _recheck(data, predictors, row["predictor"], row["beta"], options.beyond_chance)
         table.loc[label, list(found)] = list(found.values())
     return table
+
+
+def _p_beyond_chance(data: OutcomeData, predictors: Sequence[str], row: dict[str, Any]) -> float:
+    """The row's p with value minus chance in place of both; 1 if the sign changes."""
+    model = regress(data.outcome, data.values(predictors, True), data.held, validate=False)
+    term = model.terms[predictors.index(row["term"])]
+    return 1.0 if term["beta"] * row["beta"] < 0 else term["p"]
 
 
 def _recheck(
@@ -133,11 +149,9 @@ def _recheck(
 
     counts = np.zeros(len(values)) if data.scores.n is None else data.scores.n[name].to_numpy()
     nearby = [partial(refit, values.mask(rechecks.is_thin(counts * whole.used)), *columns)]
-    # A noisy chance level is not fully held constant as a covariate, but does cancel in the excess.
-    nearby.append(partial(refit, values, data.scores.excess[predictors], data.held))
     nearby += [
-        partial(refit, values.where(whole.used), *data.columns(predictors, beyond_chance, variant))
-        for variant in data.variants
-        if set(predictors) <= set(variant.names.index)
+        partial(refit, values.where(whole.used), *other.columns(predictors, beyond_chance))
+        for other in (replace(data, scores=variant) for variant in data.variants)
+        if set(predictors) <= set(other.scores.names.index)
     ]
     return rechecks.recheck(beta, [on_ranks], [trimmed], nearby)

@@ -39,17 +39,20 @@ class OutcomeData:
 
     def companions(self, predictor: str) -> list[str]:
         """The predictors of one model. A speaker's own and their partners' adaptation share one."""
-        key, source = self.scores.names.loc[predictor, ["key", "source"]]
+        key, source = (self.scores.names.at[predictor, name] for name in ("key", "source"))
         return [predictor] if source == CONVERSATION else [f"{key} ({OWN})", f"{key} ({PARTNER})"]
 
+    def values(self, predictors: Sequence[str], beyond_chance: bool) -> pd.DataFrame:
+        table = self.scores.excess if beyond_chance else self.scores.value
+        return table.take(list(map(table.columns.get_loc, predictors)), axis="columns")
+
     def columns(
-        self, predictors: Sequence[str], beyond_chance: bool, scores: Scores | None = None
+        self, predictors: Sequence[str], beyond_chance: bool
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """These predictors, and what their model holds constant: their chance levels too."""
-        scores, names = scores or self.scores, list(predictors)
-        chance = scores.baseline[names].add_prefix(f"{CHANCE_LEVEL} of ")
-        values = (scores.excess if beyond_chance else scores.value)[names]
-        return values, pd.concat([chance, self.held], axis="columns")
+        held = np.column_stack([*(self.scores.baseline[name] for name in predictors), self.held])
+        names = [*(f"{CHANCE_LEVEL} of {name}" for name in predictors), *self.held]
+        return self.values(predictors, beyond_chance), pd.DataFrame(held, self.held.index, names)
 
 
 def outcome_data(results: Results, data: DesignData, name: str) -> OutcomeData:

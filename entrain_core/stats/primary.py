@@ -3,7 +3,7 @@
 import pandas as pd
 
 from entrain_core.measures.registry import NO_TEST_AGAINST_CHANCE
-from entrain_core.stats.variables import Scores
+from entrain_core.stats.variables import Scores, keys_of
 
 PRIMARY, EXPLORATORY, REPLICATION = "primary", "exploratory", "replication"
 
@@ -37,5 +37,5 @@ def question_of(key: str) -> str:
 def status_of(rows: pd.DataFrame, primary: list[str]) -> pd.Series:
     """Each row's status. Max, Min, absMax and absMin serve only to replicate their paper."""
     status = pd.Series(EXPLORATORY, rows.index, "str")
-    status = status.mask((rows["measure"] + ":" + rows["feature"]).isin(primary), PRIMARY)
+    status = status.mask(keys_of(rows).isin(primary), PRIMARY)
     return status.mask(rows["measure"].isin(NO_TEST_AGAINST_CHANCE), REPLICATION)

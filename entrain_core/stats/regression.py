@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
-from scipy.special import expit
+from scipy.special import expit, fdtrc, ndtri
 
 from entrain_core.stats import fitting
 from entrain_core.stats.fitting import Estimate, Fit, FitError
@@ -76,14 +75,15 @@ def regress(
     held = predictors[[]] if covariates is None else covariates
     count, names = predictors.shape[1], [*predictors, *held]
     matrix = np.column_stack([predictors.to_numpy(dtype=float), held.to_numpy(dtype=float)])
-    values, binary = outcome.rows["value"].to_numpy(dtype=float), bool(outcome.event)
+    values, binary = outcome.values, bool(outcome.event)
     used = ~np.isnan(matrix).any(axis=1) & ~np.isnan(values)
-    values, (teams, team_names) = values[used], pd.factorize(outcome.rows["team"].array[used])
+    values, (teams, present) = values[used], pd.factorize(outcome.teams[0][used])
+    team_names = outcome.teams[1][present]
     numbers = dict.fromkeys(("beta", "se", "df", "ci_low", "ci_high", "p"), np.nan)
     terms: list[dict[str, Any]] = [{"term": name, **numbers, "note": ""} for name in names]
     summary = dict.fromkeys((*FIT_COLUMNS, "p"), np.nan)
     summary |= {"n": len(values), "teams": len(team_names), "dropped": (~used).sum()}
-    model = Model(terms, summary, used, np.asarray(team_names), [], matrix[used, :0], None)
+    model = Model(terms, summary, used, team_names, [], matrix[used, :0], None)
 
     try:
         _check_outcome(values, binary)
@@ -111,8 +111,11 @@ def regress(
     summary["r2"] = fitting.r_squared(target, fit.fitted)
     reduced = fitting.fitted_values(np.delete(design, tested, axis=1), target, binary=binary)
     summary["r2_added"] = summary["r2"] - fitting.r_squared(target, reduced)
-    with suppress(FitError):
-        summary["p"] = fit.test(np.eye(design.shape[1])[tested], floored=True).p
+    if len(tested) == 1:
+        summary["p"] = terms[kept[0]]["p"]
+    else:
+        with suppress(FitError):
+            summary["p"] = fit.test(np.eye(design.shape[1])[tested], floored=True).p
     if not binary:
         summary |= _classical_f(summary, len(tested), len(target) - design.shape[1])
     if validate:
@@ -172,7 +175,7 @@ def _coefficient(model: Model, fit: Fit, name: str) -> dict[str, Any]:
 def _classical_f(summary: dict[str, float], tested: int, df: int) -> dict[str, float]:
     """F = (R² added / tested) / ((1 - R²) / df), with rows independent as the papers assume."""
     f = max(summary["r2_added"], 0) / tested / (max(1 - summary["r2"], 1e-16) / df)
-    p = float(stats.f.sf(f, tested, df))
+    p = float(fdtrc(tested, df, f))
     return {"f": f, "f_df1": tested, "f_df2": df, "p_classical": p}
 
 
@@ -218,7 +221,7 @@ def diagnose(model: Model, outcome: Outcome, predictor: pd.Series) -> Diagnostic
         x=x, y=shown, fitted=fitted, residual=residual / spread
     )
     ranks = points["residual"].rank(method="first")
-    points["expected"] = stats.norm.ppf((ranks - 0.5) / len(points))
+    points["expected"] = ndtri((ranks - 0.5) / len(points))
 
     grid = np.zeros((25, model.design.shape[1]))
     grid[:, 0], grid[:, position] = 1, np.linspace(z.min(), z.max(), len(grid))

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import fdtrc
 
 from entrain_core.stats.design import DesignData
 from entrain_core.stats.inference import adjusted
@@ -147,7 +147,7 @@ def _f_test_p(
 ) -> np.ndarray:
     """The F test of a sum of squares; missing with no degree of freedom left."""
     df = np.where(df > 0, df, np.nan)
-    return stats.f.sf(explained / terms * df / np.maximum(error, 1e-12), terms, df)
+    return fdtrc(terms, df, np.maximum(explained, 0) / terms * df / np.maximum(error, 1e-12))
 
 
 def _sweep(products: np.ndarray, variable: np.ndarray) -> np.ndarray:

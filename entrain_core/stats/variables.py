@@ -96,6 +96,11 @@ class Results:
         return cls(scores, directed, surrogates, list(filter(None, settings)))
 
 
+def keys_of(rows: pd.DataFrame) -> pd.Series:
+    """Each row's "measure:feature"."""
+    return rows["measure"] + ":" + rows["feature"]
+
+
 def disambiguate_features(measures: pd.DataFrame) -> pd.DataFrame:
     """Add the family to a feature's name where an earlier family has one of that name.
 
@@ -114,7 +119,7 @@ def disambiguate_features(measures: pd.DataFrame) -> pd.DataFrame:
 def pivot_scores(measures: pd.DataFrame, conversations: pd.Series) -> Scores:
     """Spread the measures table over the given conversations."""
     measures = disambiguate_features(measures)
-    keys = measures["measure"] + ":" + measures["feature"]
+    keys = keys_of(measures)
     column, labels = pd.factorize(keys)
     index = pd.Index(conversations)
     row = index.get_indexer(measures["conversation"])
@@ -131,7 +136,7 @@ def pivot_scores(measures: pd.DataFrame, conversations: pd.Series) -> Scores:
 
 def _pivot_like(scores: Scores, rows: pd.DataFrame, keys: list[str]) -> Scores | None:
     """Spread another table of those measures. With one key, over the same conversations."""
-    labels = rows["measure"] + ":" + rows["feature"]
+    labels = keys_of(rows)
     is_renamed = labels.map(scores.names["family"]) != rows["family"]
     labels = labels.mask(is_renamed, labels + " (" + rows["family"] + ")")
     names = scores.names[scores.names.index.isin(labels.unique())]
@@ -208,6 +213,15 @@ class Outcome:
     @property
     def unit(self) -> str:
         return "speaker" if "speaker" in self.rows else "conversation"
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        return self.rows["value"].to_numpy(dtype=float)
+
+    @cached_property
+    def teams(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's team as a number, and the name of each number."""
+        return pd.factorize(self.rows["team"].to_numpy())
 
 
 def read_outcome(corpus: Corpus, name: str) -> Outcome:

@@ -13,11 +13,16 @@ from entrain_core.errors import InputError
 from entrain_core.intonation.classes import Classes
 from entrain_core.measures.acoustic.columns import checked_features
 from entrain_core.measures.families import CUSTOM, FAMILIES, FEATURES, NO_FEATURES, PARTS
-from entrain_core.measures.registry import MEASURES, NO_TEST_AGAINST_CHANCE, is_feature
+from entrain_core.measures.registry import (
+    CUSTOM_FEATURE,
+    MEASURES,
+    NO_TEST_AGAINST_CHANCE,
+    is_feature,
+)
 from entrain_core.speech import pretrained
 from entrain_core.stats.design import DesignData, variable_names
 from entrain_core.stats.options import Design
-from entrain_core.stats.variables import LENGTH, coded, read_outcome
+from entrain_core.stats.variables import LENGTH, coded, keys_of, read_outcome
 from entrain_core.study import trusted_paths
 from entrain_core.study.store import SETTINGS, StudyStore
 from entrain_core.style.record import ModelRecord
@@ -132,7 +137,7 @@ def _measure_key(typed: str, corpus: Corpus) -> str:
     )
     if measure in NO_TEST_AGAINST_CHANCE:
         raise InputError(f"{typed!r} can't be a primary measure", NO_TEST_AGAINST_CHANCE[measure])
-    is_users = feature == "text"
+    is_users = feature == CUSTOM_FEATURE
     if not (is_users or measure in MEASURES):
         raise InputError(f"There is no measure {measure!r}", f"Choose from {', '.join(MEASURES)}.")
     if not (is_feature(feature) or feature.partition(" (")[0] in own.values() or is_users):
@@ -145,7 +150,7 @@ def _measure_key(typed: str, corpus: Corpus) -> str:
 
 def check_primary_measured(study: StudyStore, tests: pd.DataFrame) -> None:
     """Refuse a primary measure that the analysis did not give, and take it out of the design."""
-    keys = list((tests["measure"] + ":" + tests["feature"]).unique()) if len(tests) else []
+    keys = list(keys_of(tests).unique()) if len(tests) else []
     named = study.settings.primary
     if lacking := [key for key in named if key not in keys]:
         study.change_settings(primary=[key for key in named if key in keys])

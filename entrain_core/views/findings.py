@@ -9,11 +9,12 @@ from entrain_core.stats.comparisons import DYADIC, FOLLOW_UPS, samples, split_te
 from entrain_core.stats.design import describe_subset
 from entrain_core.stats.options import ALPHA
 from entrain_core.stats.primary import PRIMARY, question_of
+from entrain_core.stats.variables import keys_of
 from entrain_core.study.folder import Study
 from entrain_core.views import publication
 from entrain_core.views.base import View, choose, rows_of, view
 from entrain_core.views.overview import forest
-from entrain_core.views.scores import design_of, keys_of, results_of
+from entrain_core.views.scores import design_of, results_of
 from entrain_core.views.sentences import (
     comparisons_in_words,
     describe_test,
@@ -28,7 +29,6 @@ from entrain_core.wording import counted, listed
 
 _NEEDS_UPDATE = "These results have no primary measures. Update the study to get them."
 _NO_PRIMARY = "None of the primary measures could be computed. Name others in the design."
-_MOST_HEADLINES = 4
 
 
 @view()
@@ -257,7 +257,7 @@ def _between(tests: pd.DataFrame) -> str:
     others = leads[~keys_of(leads).isin(keys_of(found)) & (leads["p_adjusted"] >= ALPHA)]
     unclear = f" There is no clear {what} in {_topics(others, 'or')}." if len(others) else ""
     lead = "" if is_interaction else f"By {name}: "
-    return f"{lead}{' '.join(said[:_MOST_HEADLINES])}{unclear}{_not_robust(leads)}"
+    return f"{lead}{' '.join(said)}{unclear}{_not_robust(leads)}"
 
 
 def _with_outcome(rows: pd.DataFrame) -> str:
@@ -267,5 +267,5 @@ def _with_outcome(rows: pd.DataFrame) -> str:
     if (found := tested[_found(tested)]).empty:
         said = f"No primary measure is clearly linked with {outcome}"
     else:
-        said = ". ".join(map(link_in_words, found.head(_MOST_HEADLINES).itertuples()))
+        said = ". ".join(map(link_in_words, found.itertuples()))
     return f"{said}. Held constant: {rows['covariates'].iloc[0]}.{_not_robust(tested)}"

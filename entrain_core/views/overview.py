@@ -17,7 +17,7 @@ from entrain_core.stats.comparisons import (
 )
 from entrain_core.stats.models import ALL_LEVELS
 from entrain_core.stats.primary import EXPLORATORY, REPLICATION
-from entrain_core.stats.variables import Scores, disambiguate_features
+from entrain_core.stats.variables import Scores, disambiguate_features, keys_of
 from entrain_core.study.folder import Study
 from entrain_core.views import publication
 from entrain_core.views.base import View, choose, commonest_notes, rows_of, view
@@ -280,7 +280,7 @@ def _rows_behind(study: Study, key: str) -> pd.DataFrame:
 def first_tested(study: Study, names: pd.DataFrame) -> int:
     """The position of the first of the "measure:feature" rows that has a test; 0 if none has."""
     tested = study.tests.dropna(subset="p")
-    return int(names.index.isin(tested["measure"] + ":" + tested["feature"]).argmax())
+    return int(names.index.isin(keys_of(tested)).argmax())
 
 
 def _of_family(tests: pd.DataFrame, family: str | None) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from entrain_core.stats.options import StatisticsOptions
 from entrain_core.stats.primary import PRIMARY
 from entrain_core.views.sentences import (
     comparison_of,
-    f_freedom,
+    f_df,
     number,
     p_value,
     term_title,
@@ -150,8 +150,9 @@ def regression_note(regression: pd.DataFrame, options: StatisticsOptions) -> str
         f"of the predictor{beyond}. Held constant: {row.covariates}; raw β holds nothing constant. "
         f"Errors are clustered by {row.team_kind} (CR2), and allow for people who recur. The "
         f"{METHOD_TITLES[options.adjustment]} adjustment is among the primary predictors, and "
-        "apart among the others, which are exploratory. R² includes the covariates, and CV R² is "
-        "cross-validated. R² added and the classical F are for the predictors beyond them."
+        "apart among the others, which are exploratory. It takes the larger of a significant p and "
+        "that on value minus chance. R² includes the covariates, and CV R² is cross-validated. R² "
+        "added and the classical F are for the predictors beyond them."
     )
 
 
@@ -219,7 +220,7 @@ def printed_stepwise(stepwise: pd.DataFrame) -> pd.DataFrame:
 
 
 def _f_cell(fit: Any, stars: str = "") -> str:
-    return f"{two_places(fit.f)}{stars} {f_freedom(fit)}".strip()
+    return f"{two_places(fit.f)}{stars} {f_df(fit)}".strip()
 
 
 def _limits(table: pd.DataFrame) -> Iterable[tuple[float, float]]:

@@ -59,11 +59,6 @@ def _levels(study: Study) -> list[pd.Series]:
     return conversation_levels(study.corpus, study.settings.design)
 
 
-def keys_of(rows: pd.DataFrame) -> pd.Series:
-    """Each row's "measure:feature"."""
-    return rows["measure"] + ":" + rows["feature"]
-
-
 def pooled_tests(study: Study) -> pd.DataFrame:
     """Reichel and Cole's Welch tests over chunk pairs, each beside the study's own test."""
     pairs, levels = study.table("pairs"), levels_of(study)

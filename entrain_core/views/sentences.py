@@ -53,7 +53,7 @@ def p_phrase(p: float, name: str = "p") -> str:
     return f"{name} {p_value(p)}" if p < 0.001 else f"{name} = {p_value(p)}"
 
 
-def f_freedom(fit: Any) -> str:
+def f_df(fit: Any) -> str:
     """The degrees of freedom of a row's F, such as "(1, 355)"; empty if it has none."""
     return "" if math.isnan(fit.f_df1) else f"({fit.f_df1:.0f}, {fit.f_df2:.0f})"
 
@@ -252,8 +252,10 @@ def describe_effect(effect: Any) -> str:
     if math.isnan(effect.p):
         return f"“{term_title(effect)}” could not be related to {effect.outcome}. {effect.note}"
     raw = ""
+    if not math.isnan(getattr(effect, "p_beyond_chance", math.nan)):
+        raw = f" On value minus chance, {p_phrase(effect.p_beyond_chance)}."
     if not math.isnan(effect.raw_p):
-        raw = f" With nothing held constant, β = {two_places(effect.raw_beta)}"
+        raw += f" With nothing held constant, β = {two_places(effect.raw_beta)}"
         raw += f" ({p_phrase(effect.raw_p)})."
     return (
         f"{link_in_words(effect)} (β = {two_places(effect.beta)}, 95% CI "
@@ -270,7 +272,7 @@ def describe_fit(effect: Any, joint_p: float | None = None) -> str:
         joint_p: The p-value of all of the model's predictors together.
     """
     parts = [f"R² = {two_places(effect.r2)}", f"cross-validated R² = {two_places(effect.r2_cv)}"]
-    own = [] if math.isnan(effect.f) else [f"F{f_freedom(effect)} = {two_places(effect.f)}"]
+    own = [] if math.isnan(effect.f) else [f"F{f_df(effect)} = {two_places(effect.f)}"]
     if joint_p is not None:
         own.append(f"predictors together, by team: {p_phrase(joint_p)}")
     own.insert(0, f"R² added = {two_places(effect.r2_added)}")
@@ -342,6 +344,7 @@ def link_in_words(effect: Any) -> str:
         name += " of the speaker" if effect.source == OWN else " of the partner"
     if effect.p_adjusted >= ALPHA:
         why = " after adjustment" if effect.p < ALPHA else ""
+        why = " beyond chance" if getattr(effect, "p_beyond_chance", 0) >= ALPHA else why
         return f"{name} has no clear link with {effect.outcome}{why}"
     if not is_finding(effect):
         return f"The link of {name} with {effect.outcome} is significant, but not robust"

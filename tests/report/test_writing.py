@@ -46,7 +46,7 @@ def test_it_has_every_part(study, page):
         *("Corpus", "Results", "Exploratory analyses", "Sequences", "Dialogue acts", "Decay"),
         *("Convergence", "As in the papers", "Methods", "References", "Versions and seeds"),
     ]
-    for part in (*summary(study).sentences, "Seed of every random draw: 7", pd.__version__):
+    for part in (*summary(study).sentences, "Seed of the measures: 7", pd.__version__):
         assert part in prose(page)
     assert all(json.loads(plot["data-plot"])["data"] for plot in page.select("[data-plot]"))
 

@@ -232,9 +232,17 @@ def test_a_sign_that_a_few_large_values_make_fails_on_ranks():
     assert row.beta < 0 and row.p_adjusted < 0.05 and row.recheck.startswith("fails on ranks")
 
 
-def test_a_link_that_is_left_by_a_noisy_chance_level_fails_its_recheck():
+def test_a_link_that_is_left_by_a_noisy_chance_level_is_not_significant():
     level = np.repeat(2 * noise(300), 2)
     corpus = with_columns(designs.separate(300, 1), y=level[::2] + noise(300, 1))
     value, chance = level + noise(600, 2), level + noise(600, 3)
     row = regressed(corpus, results_of(corpus, value - chance, chance), "y").iloc[0]
-    assert row.p < 0.001 and row.recheck == "fails at neighbouring settings"
+    assert row.p < 0.001 and row.p_adjusted == row.p_beyond_chance > 0.05
+
+
+def test_a_real_link_stays_significant_beside_a_noisy_chance_level():
+    level, excess = np.repeat(2 * noise(300), 2), np.repeat(noise(300, 4), 2)
+    corpus = with_columns(designs.separate(300, 1), y=(level + excess)[::2] + noise(300, 1))
+    value, chance = level + excess + noise(600, 2), level + noise(600, 3)
+    row = regressed(corpus, results_of(corpus, value - chance, chance), "y").iloc[0]
+    assert row.p < row.p_beyond_chance == row.p_adjusted < 0.001 and row.recheck == "holds"

@@ -139,8 +139,7 @@ def findings(study: Study) -> Iterator[str]:
         "Each significant result was refitted on ranks, without the most influential 1% of the "
         "teams (at least one, or two of 20 or more), and at neighbouring settings: without the "
         "tenth of values that rest on the fewest observations, for convergence with one "
-        "interval more and fewer, for contours with one class more and fewer, and for regression "
-        "with the chance level subtracted instead of held constant. It counted as a "
+        "interval more and fewer, and for contours with one class more and fewer. It counted as a "
         f"finding only if it kept its sign and a one-sided p below {ALPHA:g} each time."
     )
     yield f"A null result is given with the effect that the test would find with {POWER:.0%} power."
@@ -181,6 +180,11 @@ def regression(study: Study) -> Iterator[str]:
     yield (
         "Words entered as a logarithm, and with 30 or more teams also as a count. The raw "
         "association holds nothing constant."
+    )
+    yield (
+        "Since chance levels are estimates, holding them constant can leave part of their effect. "
+        f"Each link with p < {ALPHA:g} was therefore fitted again on value minus chance, and the "
+        "larger of its two p-values entered the adjustment."
     )
     if not study.table("stepwise").empty:
         yield (
