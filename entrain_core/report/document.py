@@ -20,11 +20,14 @@ from entrain_core.formats.workbooks import MIME, write_workbook
 from entrain_core.views import typesetting
 
 _ROWS_IN_SIGHT = 16
+_VERBS = (
+    "add|bring|check|choose|click|compare|correct|give|install|leave|name|pick|read|run|see|set|"
+    "switch|train|update|use"
+)
 # Notes in the results tell the user what to do about them. A report's reader can do none of it.
 _INSTRUCTION = re.compile(
-    r"(?:^|(?<=[.:] ))(?:(?i:for|if|to|otherwise|or)\b[^.]*?[,:] )?(?i:add|bring|check|choose|"
-    r"click|compare|correct|give|install|leave|name|pick|read|run|see|set|switch|train|update|use) "
-    r"(?:[^.]|\.(?! |$))*\.(?: |$)"
+    rf"(?:(?:^|(?<=\. ))(?:(?:For|If|Otherwise|Or|To)\b[^.]*?[,:] (?:{_VERBS})|{_VERBS.title()})"
+    rf"|(?<=: )to \w+ it, (?:{_VERBS})) (?:[^.]|\.(?! |$))*\.(?: |$)"
 )
 _DRAW = """
 for (const plot of document.querySelectorAll("[data-plot]")) {

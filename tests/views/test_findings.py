@@ -74,6 +74,10 @@ def test_the_rows_behind_a_test_and_a_regression_give_their_effects(study):
         ("Slow on this text: to compute it, set X to always, under Words.", "Slow on this text."),
         ("Unknown. Train one on this corpus: on the Style page, or with `x`.", "Unknown."),
         (
+            "Style: read minus told. Held: set size.",
+            "Style: read minus told. Held: set size.",
+        ),
+        (
             "Training used a set of names. Users read it.",
             "Training used a set of names. Users read it.",
         ),

@@ -8,9 +8,11 @@ reply). ``n`` counts exchanges. Their chance level takes nearby turns in place o
 the speakers' trends have been taken out (:mod:`entrain_core.measures.baselines.trends`).
 """
 
-import numpy as np
+from collections.abc import Callable
 
-from entrain_core.corpus.words import spans
+import numpy as np
+import pandas as pd
+
 from entrain_core.measures.acoustic.data import AcousticData, TurnEdge
 from entrain_core.measures.arrays import centred, group_means, ratio
 from entrain_core.measures.baselines.surrogates import NO_SURROGATES, excess_over_surrogates
@@ -48,15 +50,13 @@ def _session_tables(
     total, conversation = len(data.names), data.conversation
     measured = np.flatnonzero(np.isfinite(means).all(axis=1))
     speakers = np.bincount(conversation[measured], minlength=total)
-    firsts = speakers.cumsum() - speakers
+    sums = [_distance_sums(column, conversation, measured) for column in means.T]
 
     def similarity(members: np.ndarray, ref: np.ndarray) -> np.ndarray:
         """The measure between each of ``members`` and the partners of its reference member."""
-        count = speakers[conversation[ref]]
-        row = np.repeat(np.arange(len(members)), count)
-        partner = measured[spans(firsts[conversation[ref]], count)]
-        distances = np.abs(means[members[row]] - means[partner]) @ signs
-        return group_means(row, np.where(partner == ref[row], np.nan, distances), len(members))
+        to_all = np.column_stack([each(members, conversation[ref]) for each in sums])
+        to_partners = to_all - np.abs(means[members] - means[ref])
+        return to_partners @ signs / (speakers[conversation[ref]] - 1)
 
     member = measured[speakers[conversation[measured]] > 1]
     known = np.isfinite(data.values(names[1]))
@@ -79,6 +79,29 @@ def _session_tables(
         NO_SURROGATES,
     )
     return {"measures": rows}
+
+
+def _distance_sums(
+    x: np.ndarray, conversation: np.ndarray, measured: np.ndarray
+) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    """A function of members i and conversations: Σ |x_i - x_j| over the ``measured`` members j.
+
+    If k of a conversation's n values lie below x_i, and these sum to s of the total S, that is
+    (2k - n) x_i + S - 2s. So no pair has to be listed.
+    """
+    rank = np.argsort(np.argsort(x))
+    order = measured[np.lexsort((rank[measured], conversation[measured]))]
+    keys = conversation[order] * len(x) + rank[order]
+    running = pd.Series(x[order]).groupby(conversation[order]).cumsum().to_numpy()
+
+    def sums(members: np.ndarray, within: np.ndarray) -> np.ndarray:
+        first, at, end = (
+            np.searchsorted(keys, within * len(x) + each) for each in (0, rank[members], len(x))
+        )
+        below = np.where(at > first, running[at - 1], 0)
+        return (2 * at - first - end) * x[members] + running[end - 1] - 2 * below
+
+    return sums
 
 
 def turn_proximity(data: AcousticData, feature: str) -> TurnScore:

@@ -5,24 +5,23 @@ baseline shifts each speaker's residuals circularly, and goes through the same s
 ``benchmarks/chance_levels.py`` checks it on independent speakers who drift together.
 """
 
-from itertools import combinations
-from typing import Any
+from collections.abc import Iterator
+from itertools import pairwise, starmap
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from entrain_core.corpus.words import spans
 from entrain_core.measures.acoustic.data import AcousticData
-from entrain_core.measures.arrays import group_means, known_mean, ratio
+from entrain_core.measures.arrays import group_means, known_mean
 from entrain_core.measures.options import AcousticOptions
 from entrain_core.tables import Tables
 
 _MIN_FRAMES = 4
 # The circular shifts, as fractions of a speaker's number of units.
 _SHIFTS = np.linspace(0.15, 0.85, 20)
-# The columns to correlate: both real series, then each speaker's shifts with the other's real one.
-_SHIFTED, _REAL = list(range(1, len(_SHIFTS) + 1)), [0] * len(_SHIFTS)
-_OWN, _OTHER = [0, *_SHIFTED, *_REAL], [0, *_REAL, *_SHIFTED]
+_KEYS_PER_MEMBER = 2**32
+_FRAMES_AT_ONCE = 5_000
 _FRAMES_PER_TREND_TERM = 12
 _TOO_SHORT = f"No two speakers are both heard in {_MIN_FRAMES} frames, with values that vary."
 _NO_TIMES = "This needs a start and an end time for each utterance."
@@ -32,75 +31,132 @@ _NO_SHIFTS = "Too few units to shift for a chance level."
 def tama(data: AcousticData, feature: str) -> Tables:
     """The highest Pearson r between two speakers' moving averages, over lags in both directions.
 
-    In a group it is averaged over the pairs. ``n`` counts the frames that a pair shares. Who
-    follows whom is the highest r with the follower at least one step behind.
+    In a group it is averaged over the pairs who have an exchange. ``n`` counts the frames that a
+    pair shares. Who follows whom is the highest r with the follower at least one step behind.
     """
     if feature in data.lengths:  # One speaker's long turn is the other's silence.
         return {}
-    values, options = data.values(feature), data.options
-    known = np.flatnonzero(np.isfinite(values) & (data.times[:, 1] > data.times[:, 0]))
-    units = pd.Series(known).groupby(data.unit_member[known]).indices
-    members = np.array(sorted(units), dtype=int)
-    pairs, directed = [], []
-    for conversation, group in pd.Series(members).groupby(data.conversation[members]):
-        series = {}
-        for member in group:
-            rows = known[units[member]]
-            weights = frame_weights(data.times[rows], data.durations[conversation], options)
-            columns = _real_and_shifted(values[rows], data.times[rows], weights.shape[0])
-            series[member] = _match_residual_sd(
-                ratio(weights @ columns, weights.sum(axis=1)[:, None])
-            )
-        for a, b in combinations(group, 2):
-            # The real pair, then each speaker shifted against the other's real series.
-            r = lagged_correlations(series[a][:, _OWN], series[b][:, _OTHER], options.lags)
-            n = np.isfinite(series[a][:, 0] + series[b][:, 0]).sum()
-            pairs.append((conversation, *_peak_and_excess(r), n))
-            directed.append((a, b, *_peak_and_excess(r[options.lags + 1 :]), n))
-            directed.append((b, a, *_peak_and_excess(r[: options.lags]), n))
+    a, b = np.unique(np.sort(data.pairs[1:], axis=0), axis=1)
+    lags, series = data.options.lags, _moving_averages(data, feature)
+    batches = np.flatnonzero(np.diff(np.cumsum(series.size[a]) // _FRAMES_AT_ONCE)) + 1
+    found = [
+        [lagged_correlations(series, *pairs, lag) for lag in range(-lags, lags + 1)]
+        for pairs in np.hsplit(np.array([a, b]), batches)
+    ]
+    r = np.hstack([[each for each, _ in batch] for batch in found])
+    n = np.concatenate([batch[lags][1] for batch in found])
 
-    of_pair, *results = np.reshape(pairs, (-1, 4)).T
-    value, excess, n = (group_means(of_pair.astype(int), x, len(data.names)) for x in results)
+    is_heard = (series.size[a] > 0) & (series.size[b] > 0)
+    value, excess, frames = (
+        group_means(data.conversation[a[is_heard]], each[is_heard], len(data.names))
+        for each in (*_peak_and_excess(r), n * 1.0)
+    )
     reason = np.where(data.durations > 0, data.missing_reasons(feature, _TOO_SHORT), _NO_TIMES)
-    speaker, follows, *results = np.reshape(directed, (-1, 5)).T
+    directed = np.hstack([_peak_and_excess(r[lags + 1 :]), _peak_and_excess(r[:lags])])
     return {
-        "measures": data.rows("tama", feature, value, excess, n.round(), reason, _NO_SHIFTS),
+        "measures": data.rows("tama", feature, value, excess, frames.round(), reason, _NO_SHIFTS),
         "followers": data.followers(
-            "tama", feature, speaker.astype(int), follows.astype(int), *results
+            "tama", feature, np.append(a, b), np.append(b, a), *directed, np.tile(n, 2)
         ),
     }
 
 
-def frame_weights(times: np.ndarray, duration: float, options: AcousticOptions) -> Any:
-    """The seconds of each unit (column) that lie in each frame (row). The last frame may be cut."""
+class Series(NamedTuple):
+    """The frames in which a member is heard, a row each, by member and then by time.
+
+    Attributes:
+        key: member · _KEYS_PER_MEMBER + the frame's number.
+        averages: The real moving average, then that of each shift.
+        size: Each member's number of rows.
+    """
+
+    key: np.ndarray
+    averages: np.ndarray
+    size: np.ndarray
+
+
+def _moving_averages(data: AcousticData, feature: str) -> Series:
     from scipy.sparse import csr_array
 
-    count = max(int(np.ceil((duration - options.frame) / options.step - 1e-9)), 0) + 1
+    values = data.values(feature)
+    known = np.flatnonzero(np.isfinite(values) & (data.times[:, 1] > data.times[:, 0]))
+    known = known[np.argsort(data.unit_member[known], kind="stable")]
+    values, times, member = values[known], data.times[known], data.unit_member[known]
+    frames = frame_counts(data.durations[data.conversation[member]], data.options)
+    unit, frame, seconds = frame_overlaps(times, frames, data.options)
+    key, row = np.unique(member[unit] * _KEYS_PER_MEMBER + frame, return_inverse=True)
+    shares = seconds / np.bincount(row, seconds)[row]
+
+    columns = np.empty((len(known), len(_SHIFTS) + 2))
+    for own in _runs(member):
+        columns[own] = _real_and_shifted(values[own], times[own], frames[own.start])
+    averages = csr_array((shares, (row, unit)), (len(key), len(known))) @ columns
+    for own in _runs(key // _KEYS_PER_MEMBER):
+        averages[own, 1:] = _match_residual_sd(averages[own])
+    size = np.bincount(key // _KEYS_PER_MEMBER, minlength=len(data.conversation))
+    return Series(key, averages[:, 1:], size)
+
+
+def _runs(numbers: np.ndarray) -> Iterator[slice]:
+    """The stretches of equal numbers, which are not negative."""
+    return starmap(slice, pairwise(np.flatnonzero(np.diff(numbers, prepend=-1, append=-1))))
+
+
+def frame_counts(durations: np.ndarray, options: AcousticOptions) -> np.ndarray:
+    """How many frames cover so many seconds. The last frame may be cut."""
+    return np.ceil((durations - options.frame) / options.step - 1e-9).clip(0).astype(int) + 1
+
+
+def frame_overlaps(
+    times: np.ndarray, frames: np.ndarray, options: AcousticOptions
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each unit and frame that overlap, and the seconds that they do.
+
+    Args:
+        frames: For each unit, the number of frames in its conversation.
+    """
     start, end = times.T
-    first = np.clip((start - options.frame) // options.step + 1, 0, count).astype(int)
-    counts = np.clip(np.ceil(end / options.step), first, count).astype(int) - first
+    first = np.clip((start - options.frame) // options.step + 1, 0, frames).astype(int)
+    counts = np.clip(np.ceil(end / options.step), first, frames).astype(int) - first
     frame, unit = spans(first, counts), np.repeat(np.arange(len(times)), counts)
     onset = frame * options.step
-    overlap = np.minimum(end[unit], onset + options.frame) - np.maximum(start[unit], onset)
-    return csr_array((np.where(overlap > 1e-6, overlap, 0), (frame, unit)), (count, len(times)))
+    seconds = np.minimum(end[unit], onset + options.frame) - np.maximum(start[unit], onset)
+    overlaps = seconds > 1e-6
+    return unit[overlaps], frame[overlaps], seconds[overlaps]
 
 
-def lagged_correlations(a: np.ndarray, b: np.ndarray, lags: int) -> np.ndarray:
-    """r by lag and column, from ``-lags`` to ``lags`` frames by which ``a`` is behind ``b``."""
-    padded = np.pad(b, ((lags, lags), (0, 0)), constant_values=np.nan)
-    r = np.full((2 * lags + 1, a.shape[1]), np.nan)
-    for row in range(len(r)):
-        lagged = padded[2 * lags - row :][: len(a)]
-        both = np.isfinite(a[:, 0] + lagged[:, 0])
-        if both.sum() >= _MIN_FRAMES:
-            x, y = (_deviations(series[both]) for series in (a, lagged))
-            r[row] = ratio((x * y).sum(axis=0), np.sqrt((x * x).sum(axis=0) * (y * y).sum(axis=0)))
-    return r
+def lagged_correlations(
+    series: Series, a: np.ndarray, b: np.ndarray, lag: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each pair of members: r with ``a`` so many frames behind ``b``, and the frames shared.
 
+    The columns of r are both real series, a's shifts with b's real one, and b's shifts with a's.
+    """
+    rows = spans((series.size.cumsum() - series.size)[a], series.size[a])
+    pair = np.repeat(np.arange(len(a)), series.size[a])
+    wanted = series.key[rows] + (b - a)[pair] * _KEYS_PER_MEMBER - lag
+    other = np.searchsorted(series.key, wanted).clip(max=len(series.key) - 1)
+    is_shared = series.key[other] == wanted
+    n = np.bincount(pair[is_shared], minlength=len(a))
+    is_shared &= n[pair] >= _MIN_FRAMES
+    sizes = n[n >= _MIN_FRAMES]
 
-def _deviations(series: np.ndarray) -> np.ndarray:
-    varies = np.ptp(series, axis=0) > 1e-9 * np.abs(series).max(axis=0)
-    return (series - series.mean(axis=0)) * varies
+    def sums(values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, sizes.cumsum() - sizes)
+
+    def deviations(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From each pair's mean, and their norm: missing if they are only rounding error."""
+        mean = sums(values) / sizes[:, None]
+        values -= np.repeat(mean, sizes, axis=0)
+        norm = np.sqrt(sums(values**2))
+        return values, np.where(norm > 1e-9 * np.abs(mean), norm, np.nan)
+
+    (x, x_norm), (y, y_norm) = (deviations(series.averages[at[is_shared]]) for at in (rows, other))
+    a_shifted = sums(x * y[:, :1]) / (x_norm * y_norm[:, :1])
+    b_shifted = sums(y * x[:, :1]) / (y_norm * x_norm[:, :1])
+    r = np.full((len(a), 2 * len(_SHIFTS) + 1), np.nan)
+    r[n >= _MIN_FRAMES] = np.hstack([a_shifted, b_shifted[:, 1:]])
+    return r, n
 
 
 def _real_and_shifted(values: np.ndarray, times: np.ndarray, frames: int) -> np.ndarray:
@@ -111,7 +167,7 @@ def _real_and_shifted(values: np.ndarray, times: np.ndarray, frames: int) -> np.
     correlate just as well after a shift. Shifted residuals are made orthogonal to the model again,
     and scaled to their original norm.
     """
-    terms = np.clip(frames // _FRAMES_PER_TREND_TERM, 1, 3) + 1
+    terms = min(max(frames // _FRAMES_PER_TREND_TERM, 1), 3) + 1
     if len(values) < terms + 3:
         return np.column_stack([values, values, np.full((len(values), len(_SHIFTS)), np.nan)])
     start, end = times.T
@@ -136,13 +192,15 @@ def _match_residual_sd(frames: np.ndarray) -> np.ndarray:
     Where speakers share a trend, their r depends mostly on the size of these residuals.
     """
     trend, series = frames[:, :1], frames[:, 1:]
-    present = np.isfinite(trend[:, 0])
-    if present.sum() < _MIN_FRAMES or np.isnan(series[present]).any():
+    if len(frames) < _MIN_FRAMES or np.isnan(series).any():
         return series
     residuals = series - trend
-    line = np.column_stack([np.ones(present.sum()), _deviations(trend[present])])
-    spread = (residuals[present] - line @ np.linalg.lstsq(line, residuals[present])[0]).std(axis=0)
-    factor = np.nan_to_num(ratio(spread[0], spread), nan=1)
+    left = residuals - residuals.mean(axis=0)
+    if np.ptp(trend) > 1e-9 * np.abs(trend).max():
+        line = trend - trend.mean()
+        left -= line * (line.T @ left) / (line.T @ line)
+    spread = np.linalg.norm(left, axis=0)
+    factor = np.divide(spread[0], spread, out=np.ones_like(spread), where=spread > 0)
     return series + (factor - 1) * residuals
 
 
@@ -156,7 +214,7 @@ def _noise_scale(residuals: np.ndarray, length: np.ndarray) -> np.ndarray:
     return np.exp(np.clip(power, -1, 1) * length)
 
 
-def _peak_and_excess(r: np.ndarray) -> tuple[float, float]:
-    """The real series' highest r, and its excess over the shifted series' highest."""
+def _peak_and_excess(r: np.ndarray) -> np.ndarray:
+    """Each pair's highest r over the lags, and its excess over the shifted series' highest."""
     highest = np.fmax.reduce(r, axis=0, initial=np.nan)
-    return highest[0], highest[0] - known_mean(highest[1:])
+    return np.array([highest[:, 0], highest[:, 0] - known_mean(highest[:, 1:])])

@@ -9,6 +9,7 @@ import pandas as pd
 from entrain_core.corpus.labels import labels_in_utterances
 from entrain_core.corpus.model import SEQUENCE_KINDS, Corpus
 from entrain_core.corpus.turns import find_turns
+from entrain_core.measures.arrays import group_sums, ratio
 from entrain_core.measures.options import SequenceSettings
 from entrain_core.measures.result import SpeakerIndex, result_rows
 from entrain_core.measures.sequences.acts import act_pairs
@@ -18,7 +19,7 @@ from entrain_core.measures.sequences.similarity import SIMILARITIES, Labels, com
 from entrain_core.measures.sequences.trigrams import trigram_tables
 from entrain_core.tables import Mapper, Tables, stacked
 
-_NO_BASELINE = "No speaker has another, non-adjacent chunk of the same act and length."
+_NO_BASELINE = "No speaker has another, non-adjacent chunk of the same act and length nearby."
 
 ACTS_ANSWER = (
     "Acts answer one another rather than repeat, so this is not compared with chance. The "
@@ -126,33 +127,35 @@ def _pair_table(
     Without a ``pool``, no pair gets any.
     """
     similarity = lru_cache(2**18)(similarity)
-    names, numbers, borrowed, values = [], [], [], []
+    names, numbers, borrowed, values, weights, chance = [], [], [], [], [], []
     for conversation, own in chunks.items():
         pairs = pair_chunks(own, settings)
-        surrogates = list(chance_pairs(own, pairs)) if pool else [[] for _ in pairs]
-        is_short = 2 * surrogates.count([]) > len(pairs)
-        for (earlier, later), positions in zip(pairs, surrogates, strict=True):
+        surrogates = list(chance_pairs(own, pairs)) if pool else [None] * len(pairs)
+        is_short = 2 * surrogates.count(None) > len(pairs)
+        for (earlier, later), nearby in zip(pairs, surrogates, strict=True):
             x, y = own[earlier], own[later]
-            others = [(own[a].labels, own[b].labels) for a, b in positions]
-            if pool and is_short and not positions:
-                others = pool.chance_pairs(conversation, x, y)
-            similarities = [similarity(*other) for other in others] or [(np.nan,) * len(measured)]
-            chance = [sum(column) / len(similarities) for column in zip(*similarities, strict=True)]
+            if pool and is_short and not nearby:
+                others = [(1.0, *pair) for pair in pool.chance_pairs(conversation, x, y)]
+            else:
+                others = [(1 / d, own[a].labels, own[b].labels) for d, a, b in nearby or ()]
+            for share, a, b in others:
+                weights.append((len(names), share))
+                chance.append(similarity(a, b))
             names.append(conversation)
             numbers.append((x.utterance, y.utterance, len(x.labels), len(y.labels), len(others)))
-            borrowed.append(bool(others) and not positions)
-            values.append((*similarity(x.labels, y.labels), *chance))
+            borrowed.append(bool(others) and not nearby)
+            values.append(similarity(x.labels, y.labels))
+    row, weight = np.reshape(weights, (-1, 2)).T
+    weighted = np.column_stack([weight, weight[:, None] * np.reshape(chance, (-1, len(measured)))])
+    sums = group_sums(row.astype(int), weighted, len(names))
     count_columns = ["earlier", "later", "earlier_length", "later_length", "stand_ins"]
     return pd.concat(
         [
             pd.DataFrame({"conversation": names, "feature": feature}, dtype="str"),
             pd.DataFrame(numbers, columns=count_columns, dtype="int64"),
             pd.DataFrame({"borrowed": borrowed}, dtype="bool"),
-            pd.DataFrame(
-                values,
-                columns=[*measured, *(f"{name}_chance" for name in measured)],
-                dtype="float64",
-            ),
+            pd.DataFrame(values, columns=measured, dtype="float64"),
+            pd.DataFrame(ratio(sums[:, 1:], sums[:, :1]), columns=measured).add_suffix("_chance"),
         ],
         axis=1,
     )
@@ -201,15 +204,15 @@ def label_tables(
     corpus: Corpus, settings: SequenceSettings, conditions: pd.Series | None = None, seed: int = 0
 ) -> list[Tables]:
     """For each tier, ``measures`` with ``pairs`` or ``directed``, and its ``labels`` in order."""
-    tables = []
+    tables, index = [], SpeakerIndex(corpus, seed, conditions)
     for feature, labels, are_acts in label_sequences(corpus):
         tables += [
             sequence_tables(corpus, feature, labels, settings, conditions, by_act=not are_acts),
-            trigram_tables(SpeakerIndex(corpus, seed, conditions), feature, labels),
+            trigram_tables(index, feature, labels),
             {"labels": labels.assign(feature=feature)},
         ]
         if are_acts:
-            tables.append({"act_pairs": act_pairs(SpeakerIndex(corpus), feature, labels)})
+            tables.append({"act_pairs": act_pairs(index, feature, labels)})
     return tables
 
 

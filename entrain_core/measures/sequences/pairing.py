@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from entrain_core.measures.options import SequenceSettings
@@ -13,6 +14,9 @@ from entrain_core.measures.result import SpeakerIndex
 from entrain_core.measures.sequences.similarity import Labels
 
 _SURROGATES_PER_SIDE = 2
+# With surrogates on one side only, the nearest must be within this share of the conversation's
+# chunks, or within so many chunks.
+_ONE_SIDED_SHARE, _ONE_SIDED_CHUNKS = 0.2, 6
 
 _POOL_SURROGATES = 12
 _MAX_CANDIDATES = 500
@@ -33,62 +37,84 @@ class Chunk(NamedTuple):
     labels: Labels
 
 
+def adjacent_pairs(index: SpeakerIndex, member: np.ndarray) -> np.ndarray:
+    """Two rows: the members who follow one another in ``member``, sorted, in both orders."""
+    members, one, other = len(index.conversation), member[:-1], member[1:]
+    meet = (one != other) & (index.conversation[one] == index.conversation[other])
+    keys = np.union1d((one * members + other)[meet], (other * members + one)[meet])
+    return np.array(np.divmod(keys, members))
+
+
 def pair_chunks(chunks: Sequence[Chunk], settings: SequenceSettings) -> list[tuple[int, int]]:
     """Each chunk with the nearest earlier one of another speaker and the same act, within reach.
 
     Chunks are one conversation's, in order. A pair is the earlier's index and the later's.
     """
-    latest: dict[str, dict[str, int]] = defaultdict(dict)
+    # For each act: its latest chunk, and the latest one by another speaker than that chunk's.
+    latest: dict[str, tuple[int, int | None]] = {}
     pairs = []
     for position, chunk in enumerate(chunks):
         if chunk.act is None:
             continue
-        by_speaker = latest[chunk.act]
-        earlier = max((at for who, at in by_speaker.items() if who != chunk.speaker), default=None)
+        last, earlier = latest.get(chunk.act, (position, None))
+        if chunks[last].speaker != chunk.speaker:
+            earlier = last
         # Without times the gap is NaN, which is never out of reach.
         if earlier is not None and not chunk.start - chunks[earlier].end > settings.reach:
             pairs.append((earlier, position))
-        by_speaker[chunk.speaker] = position
+        latest[chunk.act] = position, earlier
     return pairs
+
+
+class Surrogate(NamedTuple):
+    """A pair with one chunk replaced by another, which lies ``distance`` chunks from it."""
+
+    distance: int
+    earlier: int
+    later: int
 
 
 def chance_pairs(
     chunks: Sequence[Chunk], pairs: list[tuple[int, int]]
-) -> Iterator[list[tuple[int, int]]]:
-    """For each pair, the surrogate pairs from its own conversation.
+) -> Iterator[list[Surrogate] | None]:
+    """For each pair, the surrogate pairs from its own conversation; None if no chunk matches.
 
-    The earlier chunk is replaced by chunks of the same speaker, act and length, which are neither
-    in a turn next to the later chunk nor paired with it. Nothing is cut or padded, since labels
-    depend on position and length. The surrogates are the nearest in time, and as many before as
-    after, so that shared drift cancels. Where that can't be done, the later chunk is replaced
-    instead; failing that, the single nearest surrogate is used. ``benchmarks/sequence_chance.py``
-    measures the bias.
+    Either chunk is replaced by chunks of the same speaker, act and length, which are neither in a
+    turn next to the other chunk nor paired with it. Nothing is cut or padded, since labels depend
+    on position and length. The nearest are taken, as many before as after. Weighted by
+    1 / distance, they lie on average where the replaced chunks do, so a linear drift cancels. If
+    all lie on one side, it can't: only the nearest is taken, and only if it is near.
+    ``benchmarks/sequence_chance.py`` measures the bias.
     """
     strata: dict[tuple[object, ...], list[int]] = defaultdict(list)
     for position, chunk in enumerate(chunks):
         strata[_stratum(chunk)].append(position)
     linked = {*pairs, *((later, earlier) for earlier, later in pairs)}
+    reach = max(_ONE_SIDED_SHARE * len(chunks), _ONE_SIDED_CHUNKS)
 
-    def surrogates(replaced: int, kept: int) -> Iterator[list[int]]:
-        pool = strata[_stratum(chunks[replaced])]
-        own = bisect_left(pool, replaced)
-        for side in (range(own - 1, -1, -1), range(own + 1, len(pool))):
-            distant = (
-                position
-                for position in map(pool.__getitem__, side)
-                if abs(chunks[position].turn - chunks[kept].turn) > 1
-                and (position, kept) not in linked
-            )
-            yield list(islice(distant, _SURROGATES_PER_SIDE))
+    def replacements(replaced: int, kept: int, step: int) -> Iterator[int]:
+        pool, turn = strata[_stratum(chunks[replaced])], chunks[kept].turn
+        side = range(bisect_left(pool, replaced) + step, len(pool) if step > 0 else -1, step)
+        distant = (
+            position
+            for position in map(pool.__getitem__, side)
+            if abs(chunks[position].turn - turn) > 1 and (position, kept) not in linked
+        )
+        return islice(distant, _SURROGATES_PER_SIDE)
 
-    for earlier, later in pairs:
-        before, after = ([(at, later) for at in side] for side in surrogates(earlier, later))
-        fallback = before[:1] + after[:1]
-        if not (before and after):
-            before, after = ([(earlier, at) for at in side] for side in surrogates(later, earlier))
-            fallback += before[:1] + after[:1]
-        balanced = [pair for both in zip(before, after, strict=False) for pair in both]
-        yield balanced or sorted(fallback, key=lambda pair: abs(pair[1] - pair[0]))[:1]
+    def nearest(x: int, y: int, step: int) -> list[Surrogate]:
+        found = [Surrogate(abs(at - x), at, y) for at in replacements(x, y, step)]
+        found += [Surrogate(abs(at - y), x, at) for at in replacements(y, x, step)]
+        return sorted(found)[:_SURROGATES_PER_SIDE]
+
+    for pair in pairs:
+        before, after = nearest(*pair, -1), nearest(*pair, 1)
+        if count := min(len(before), len(after)):
+            yield before[:count] + after[:count]
+        elif one_side := before or after:
+            yield [each for each in one_side[:1] if each.distance <= reach]
+        else:
+            yield None
 
 
 def _stratum(chunk: Chunk) -> tuple[object, ...]:

@@ -17,6 +17,7 @@ import pandas as pd
 from entrain_core.measures.arrays import ratio
 from entrain_core.measures.baselines.surrogates import pair_tables
 from entrain_core.measures.result import SpeakerIndex
+from entrain_core.measures.sequences.pairing import adjacent_pairs
 from entrain_core.tables import Tables
 
 RECURRENCE_MEASURES = ("recurrence_rate", "determinism", "mean_line_length")
@@ -37,26 +38,35 @@ def recurrence_tables(
     members = len(index.conversation)
     grams, size = _ngram_counts(member, item, members), np.bincount(member, minlength=members)
 
-    def measured(a: np.ndarray, b: np.ndarray, _: np.ndarray) -> np.ndarray:
-        at, distinct = pd.factorize(a * members + b)
-        a, b = np.divmod(distinct, members)
-        m1, m2, m3 = ((counts[a] * counts[b]).sum(axis=1) for counts in grams)
-        in_lines = 2 * m2 - m3
-        return ratio([m1, in_lines, in_lines], [size[a] * size[b], m1, m2 - m3])[:, at]
+    known: dict[int, list[float]] = {}  # Chance levels ask for most pairs twice, in either order.
 
-    one, other = member[:-1], member[1:]
-    meet = (one != other) & (index.conversation[one] == index.conversation[other])
-    keys = np.union1d((one * members + other)[meet], (other * members + one)[meet])
-    a, b = np.divmod(keys, members)
+    def matches(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """m_1, m_2 and m_3 of each pair."""
+        keys = (np.minimum(a, b) * members + np.maximum(a, b)).tolist()
+        new = sorted(set(keys).difference(known))
+        a, b = np.divmod(np.array(new, dtype=int), members)
+        found = np.column_stack([(counts[a] * counts[b]).sum(axis=1) for counts in grams])
+        known.update(zip(new, found.tolist(), strict=True))
+        return np.reshape([known[key] for key in keys], (-1, 3)).T
+
+    def measured(a: np.ndarray, b: np.ndarray, _: np.ndarray) -> np.ndarray:
+        m1, m2, m3 = matches(a, b)
+        in_lines = 2 * m2 - m3
+        return ratio([m1, in_lines, in_lines], [size[a] * size[b], m1, m2 - m3])
+
+    a, b = adjacent_pairs(index, member)
     names = [(measure, feature) for measure in RECURRENCE_MEASURES]
     tables = pair_tables(index, names, a, b, size, size, measured, _TOO_FEW)
-    rates = pd.Series(ratio((grams[0][a] * grams[0][b]).sum(axis=1), size[a] * size[b]), keys)
+    rates = pd.Series(measured(a, b, b)[0], a * members + b)
     lags = _lag_profile(index, member, item, rates).assign(feature=feature)
     return {"measures": tables["measures"], "recurrence_lags": lags}
 
 
 def _ngram_counts(member: np.ndarray, item: np.ndarray, members: int) -> list[Any]:
-    """Sparse counts by member of 1-, 2- and 3-grams. A member's turns run on into one another."""
+    """Sparse counts by member of 1-, 2- and 3-grams. A member's turns run on into one another.
+
+    A gram that only one member has can match nothing, and is left out.
+    """
     from scipy.sparse import csr_array
 
     order = np.argsort(member, kind="stable")
@@ -67,7 +77,8 @@ def _ngram_counts(member: np.ndarray, item: np.ndarray, members: int) -> list[An
         gram, distinct = pd.factorize(gram[: len(last)] * kinds + last)
         inside = member[extra:] == member[: len(last)]
         entries = np.ones(inside.sum()), (member[extra:][inside], gram[inside])
-        counts.append(csr_array(entries, (members, len(distinct))))
+        found = csr_array(entries, (members, len(distinct)))
+        counts.append(found[:, np.bincount(found.indices, minlength=len(distinct)) > 1])
     return counts
 
 

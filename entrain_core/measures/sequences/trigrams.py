@@ -3,7 +3,8 @@
 These are the two global measures of Gravano et al., as Reichel & Cole describe them.
 """
 
-from itertools import groupby, permutations
+from functools import cache, lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -11,60 +12,73 @@ import pandas as pd
 
 from entrain_core.measures.baselines.surrogates import NO_SURROGATES, select_surrogates
 from entrain_core.measures.result import SpeakerIndex, result_rows
+from entrain_core.measures.sequences.pairing import adjacent_pairs
 from entrain_core.tables import Tables
 
 TRIGRAM_MEASURES = ("trigram_perplexity", "trigram_divergence")
 _KEPT_LABELS = 24  # Rarer labels count as one.
 _MIN_LABELS = 5
 _SURROGATES = 8
+_KEPT_MODELS = 16  # Each takes up to a megabyte.
 
 
-class TrigramModel(NamedTuple):
-    """Arrays over all trigrams, flattened.
+class Target(NamedTuple):
+    """Sequences to be scored. Arrays have a row for each, over the trigrams of ``contexts``.
 
     Attributes:
+        contexts: The numbers of the pairs of labels that begin a trigram in any of them.
         seen: Each trigram's share of the sequence.
         expected: The share of its first two labels, times the probability of the third.
-        log: The natural logarithm of that probability.
+        entropy: -Σ expected · log probability, under the sequence's own model.
     """
 
+    contexts: np.ndarray
     seen: np.ndarray
     expected: np.ndarray
-    log: np.ndarray
+    entropy: np.ndarray
 
 
-def trigram_model(sequence: np.ndarray, size: int) -> TrigramModel:
-    """A trigram model of labels numbered below ``size``, with Witten-Bell smoothing.
+def trigram_models(sequences: list[np.ndarray], size: int) -> tuple[np.ndarray, Target]:
+    """Trigram models of labels numbered below ``size``, with Witten-Bell smoothing.
 
     P(w | h) = (count(h, w) + T(h) P(w | shorter h)) / (count(h) + T(h)), where T(h) is the number
     of different labels seen after h. Unigrams back off to 1 / size.
+
+    Returns log P by sequence, context and label; and the same sequences as a target.
     """
-    probability = np.full(size, 1 / size)
-    grams = sequence
-    for order in (1, 2, 3):
-        counts = np.bincount(grams, minlength=size**order).reshape((size,) * order)
+    count, labels = len(sequences), np.concatenate(sequences)
+    owner = np.repeat(np.arange(count), list(map(len, sequences)))
+    probability, grams = np.full((count, 1, size), 1 / size), owner * size + labels
+    for extra in range(3):
+        inside = grams[owner[extra:] == owner[: len(grams)]]
+        counts = np.bincount(inside, minlength=count * size ** (extra + 1)).reshape(count, -1, size)
+        shorter = np.tile(probability, (1, size if extra else 1, 1))
         total = counts.sum(axis=-1, keepdims=True)
         types = np.maximum(np.count_nonzero(counts, axis=-1, keepdims=True), 1)
-        probability = (counts + types * probability) / (total + types)
-        grams = grams[:-1] * size + sequence[order:]
-    shares = counts / counts.sum(), total / counts.sum() * probability, np.log(probability)
-    return TrigramModel(*(array.ravel() for array in shares))
+        probability = (counts + types * shorter) / (total + types)
+        grams = grams[:-1] * size + labels[extra + 1 :]
+    log, contexts = np.log(probability), np.flatnonzero(total.any(axis=0))
+    seen, expected = (
+        (each / total.sum(axis=1, keepdims=True)).reshape(count, -1)
+        for each in (counts[:, contexts], total[:, contexts] * probability[:, contexts])
+    )
+    entropy = -(expected * log[:, contexts].reshape(count, -1)).sum(axis=1)
+    return log, Target(contexts, seen, expected, entropy)
 
 
-def trigram_scores(sources: list[TrigramModel], targets: list[TrigramModel]) -> np.ndarray:
+def trigram_scores(source_log: np.ndarray, target: Target) -> np.ndarray:
     """Minus the perplexity of each target under each source, and minus KL(target || source).
 
     The divergence is in bits per label, between the two smoothed models, over the target's
     contexts. The shape is (measure, source, target).
     """
-    source_log = np.array([model.log for model in sources])
-    seen, expected, log = (np.array(arrays) for arrays in zip(*targets, strict=True))
-    divergence = (expected * log).sum(axis=1) - source_log @ expected.T
-    return -np.array([np.exp(-source_log @ seen.T), divergence / np.log(2)])
+    log = source_log[:, target.contexts].reshape(len(source_log), -1)
+    divergence = -log @ target.expected.T - target.entropy
+    return -np.array([np.exp(-log @ target.seen.T), divergence / np.log(2)])
 
 
 def trigram_tables(index: SpeakerIndex, feature: str, labels: pd.DataFrame) -> Tables:
-    """``measures``, the mean over each conversation's ordered pairs, and those in ``directed``.
+    """``directed``, for the pairs who speak after one another, and their means in ``measures``.
 
     Args:
         labels: ``utterance`` and ``label``, in order.
@@ -73,17 +87,21 @@ def trigram_tables(index: SpeakerIndex, feature: str, labels: pd.DataFrame) -> T
     lengths = np.array([len(sequence) for sequence in sequences])
     usable = np.flatnonzero(lengths >= _MIN_LABELS)
     surrogates = [row[row >= 0] for row in select_surrogates(index, usable, lengths, _SURROGATES)]
+
+    @lru_cache(_KEPT_MODELS)
+    def models(member: int) -> tuple[np.ndarray, Target]:
+        """The whole sequence gives the value. Cut to one length, it and the others give chance."""
+        group = [member, *surrogates[member]]
+        cut = (sequences[each][: lengths[group].min()] for each in group)
+        return trigram_models([sequences[member], *cut], size)
+
+    member = index.members_of(index.corpus.utterances)
+    pairs = adjacent_pairs(index, member[np.isin(member, usable)]).T.tolist()
     names, teams, rows = index.corpus.speakers["speaker"].tolist(), index.team, []
-    for number, members in groupby(usable, index.conversation.__getitem__):
-        conversation, models = index.names[number], {}
-        for member in members:
-            group = [member, *surrogates[member]]
-            shortest = min(len(sequences[each]) for each in group)
-            # The whole sequence gives the value. Cut to one length, it and the others give chance.
-            cut = [sequences[member], *(sequences[each][:shortest] for each in group)]
-            models[member] = [trigram_model(sequence, size) for sequence in cut]
-        for source, target in permutations(models, 2):
-            scores = trigram_scores(models[source], models[target])
+    for number, own in groupby(pairs, lambda pair: index.conversation[pair[0]]):
+        conversation, as_target = index.names[number], cache(lambda member: models(member)[1])
+        for source, target in own:
+            scores = trigram_scores(models(source)[0], as_target(target))
             unrelated = teams[surrogates[source], np.newaxis] != teams[surrogates[target]]
             for measure, matrix in zip(TRIGRAM_MEASURES, scores, strict=True):
                 value, who = matrix[0, 0], (names[source], names[target])

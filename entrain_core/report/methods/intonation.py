@@ -172,7 +172,11 @@ def _pairs(study: Study, rows: pd.DataFrame) -> Iterator[str]:
     if (rows["measure"] == "local_alignment").any():
         yield f"Local alignment adapts a standard algorithm {cite(SMITH_WATERMAN)}."
     if rows["baseline"].notna().any():
-        yield "Chance came from the same speakers' nearest non-adjacent chunks of the same length."
+        yield (
+            "For chance, either chunk was replaced by its speaker's non-adjacent chunks of the "
+            "same length: the nearest one or two before it and as many after it, weighted by the "
+            "inverse of their distance, or else the nearest within a fifth of the conversation."
+        )
     for (family, feature), own in rows.groupby(["family", "feature"], sort=False):
         pairs = study.table("pairs", str(family))
         borrowed = pairs["borrowed"][pairs["feature"] == feature]

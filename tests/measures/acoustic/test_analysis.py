@@ -7,7 +7,7 @@ from entrain_core.measures.acoustic.analysis import acoustic_tables
 from entrain_core.measures.acoustic.data import AcousticData
 from entrain_core.measures.acoustic.features import speech_pieces, unit_table
 from entrain_core.measures.acoustic.proximity import turn_convergence, turn_proximity
-from entrain_core.measures.acoustic.time_series import frame_weights
+from entrain_core.measures.acoustic.time_series import frame_counts, frame_overlaps
 from entrain_core.measures.exchanges import exchange_tables
 from entrain_core.measures.options import AcousticOptions
 from tests.builders import corpus_of, random_corpus
@@ -59,7 +59,9 @@ def test_a_backchannel_inside_a_unit_is_no_prompt():
 
 def test_a_frame_weighs_the_part_of_each_unit_that_lies_in_it():
     times = np.array([[0, 4], [18, 22], [55, 60.0]])
-    weights = frame_weights(times, 60, AcousticOptions()).toarray()
+    weights, options = np.zeros((5, 3)), AcousticOptions()
+    unit, frame, seconds = frame_overlaps(times, frame_counts(np.full(3, 60), options), options)
+    weights[frame, unit] = seconds
     assert weights.tolist() == [[4, 2, 0], [0, 4, 0], [0, 2, 0], [0, 0, 0], [0, 0, 5]]
 
 

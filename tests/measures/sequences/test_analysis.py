@@ -67,10 +67,26 @@ def test_chance_is_the_partners_distant_chunk_of_the_same_act_and_length():
 
 
 def test_surrogates_are_the_nearest_and_as_many_before_as_after():
-    # B always says "a". A says "a" up to chunk 8, and then "b". Chunk 12 is adjacent to 11.
+    # B always says "a". A says "a" up to chunk 8, and then "b". For the pair (10, 11), the nearest
+    # before are 8 for 10 (alike, 2 away) and 6 for 10 or 7 for 11 (4 away; the tie goes to 6,
+    # alike). After it are 13 for 11 (2 away) and 14 for 10 (4 away), both unlike.
     rows = [("AB"[n % 2], 2 * n, None, "a" if n % 2 or n < 10 else "b") for n in range(16)]
     pairs = compared(*rows)[0].set_index("later")
-    assert pairs.loc[11, ["stand_ins", "jaccard_chance"]].tolist() == [2, 0.5]
+    assert pairs.loc[11, ["stand_ins", "jaccard_chance"]].tolist() == [4, 0.5]
+
+
+def test_surrogates_count_by_the_inverse_of_their_distance():
+    # Only A's chunks 0, 2 and 8 have one label. For the pair (2, 3), 0 is alike and 8 is not.
+    labels = {0: "a", 2: "a", 3: "aa", 8: "b"}
+    rows = [("AB"[n % 2], 2 * n, None, labels.get(n, "c" * (3 + n))) for n in range(10)]
+    pair = compared(*rows)[0].set_index("later").loc[3]
+    assert pair["jaccard_chance"] == pytest.approx((1 / 2) / (1 / 2 + 1 / 6))
+
+
+def test_a_strong_shared_drift_is_no_entrainment():
+    # Without the weights and the limit on one-sided surrogates, this is 0.7.
+    drifting = excesses(tone_corpus(150, 80, seed=0, drift=6))["jaccard"]
+    assert abs(drifting.mean()) < 0.35 * drifting.std()
 
 
 def test_a_short_conversation_borrows_from_other_teams_in_its_roles_and_condition():

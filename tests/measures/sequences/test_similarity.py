@@ -8,7 +8,7 @@ from entrain_core import sequence_similarity
 from entrain_core.measures.options import AlignmentSettings
 from entrain_core.measures.sequences.radius import information_radius
 from entrain_core.measures.sequences.similarity import align
-from entrain_core.measures.sequences.trigrams import trigram_model, trigram_scores
+from entrain_core.measures.sequences.trigrams import trigram_models, trigram_scores
 
 
 def aligned(x, y, **options):
@@ -83,8 +83,9 @@ def test_the_information_radius_is_scipys_squared():
 
 def test_perplexity_and_divergence_by_hand():
     # After 0 0 0: P(0) = (3 + 1/2) / 4, P(0 | 0) = (2 + 7/8) / 3, P(0 | 0 0) = (1 + 23/24) / 2.
-    zeros, ones = (trigram_model(np.full(3, label), 2) for label in (0, 1))
-    perplexity, divergence = -trigram_scores([zeros], [zeros, ones])[:, 0]
+    perplexity, divergence = -trigram_scores(*trigram_models([np.full(3, 0), np.full(3, 1)], 2))[
+        :, 0
+    ]
     assert perplexity == pytest.approx([48 / 47, 8])
     expected = 47 / 48 * math.log2(47 / 48 * 8) + 1 / 48 * math.log2(1 / 48 * 8 / 7)
     assert divergence == pytest.approx([0, expected])
