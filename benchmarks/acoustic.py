@@ -9,7 +9,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import soundfile
 
@@ -19,11 +18,8 @@ from entrain_core import read_corpus
 from entrain_core.corpus.model import Corpus
 from entrain_core.measures.acoustic.analysis import acoustic_tables, measured_units
 from entrain_core.measures.acoustic.data import AcousticData
-from entrain_core.measures.acoustic.features import speech_pieces, unit_features, unit_table
-from entrain_core.measures.arrays import known_mean
+from entrain_core.measures.acoustic.features import speech_pieces
 from entrain_core.measures.options import AcousticOptions
-from entrain_core.speech import pitch
-from entrain_core.speech.audio import Recording
 
 PEERS_NAMES = {
     "pitch_mean": "F0_MEAN",
@@ -33,28 +29,11 @@ PEERS_NAMES = {
 }
 
 
-def plain_praat(units: pd.DataFrame, recordings: pd.DataFrame) -> pd.Series:
-    """Each unit's mean F0 from the whole band, with Praat's defaults in the speaker's range."""
-    means = pd.Series(np.nan, units.index)
-    for row in recordings.itertuples():
-        own = units[units["speaker"] == row.speaker]
-        with Recording.of(row) as sound:
-            spans = pitch.survey_spans(own["start"].to_numpy(), own["end"].to_numpy())
-            limits = pitch.estimate_range((sound.read(*span) for span in spans), sound.rate)
-            for unit in own.itertuples():
-                begins, frames = unit.start - pitch.MARGIN, pitch.frames_in(unit.start, unit.end)
-                samples = sound.read(begins, unit.end + pitch.MARGIN)
-                means[unit.Index] = known_mean(
-                    pitch.track(samples, sound.rate, begins, frames, limits)
-                )
-    return means
-
-
 def both_ways(dialogue: Corpus, python: str, folder: Path) -> tuple[pd.DataFrame, float, float]:
     """Our features beside the peer's, and the CPU seconds that each took."""
-    units = unit_table(speech_pieces(dialogue, AcousticOptions().pause))
+    pieces = speech_pieces(dialogue, AcousticOptions().pause)
     began = time.process_time()
-    ours = unit_features(units, dialogue.recordings)["features"]
+    units = measured_units(dialogue, pieces, AcousticOptions())
     seconds = time.process_time() - began
 
     # The peer reads one channel per file. Splitting them is not counted against it.
@@ -62,14 +41,14 @@ def both_ways(dialogue: Corpus, python: str, folder: Path) -> tuple[pd.DataFrame
         samples, rate = soundfile.read(row.path, always_2d=True)
         soundfile.write(folder / f"{row.speaker}.wav", samples[:, row.channel], rate)
     files = [folder / f"{speaker}.wav" for speaker in units["speaker"]]
-    units.assign(file=files).to_csv(folder / "units.csv")
+    units[["speaker", "start", "end"]].assign(file=files).to_csv(folder / "units.csv")
     theirs = run_peer(python, "entrainment_metrics_features", folder / "units.csv")
-    ours["praat_mean"] = plain_praat(units, dialogue.recordings)
-    return ours.join(pd.DataFrame(theirs["features"])), seconds, theirs["seconds"]
+    return units.join(pd.DataFrame(theirs["features"])), seconds, theirs["seconds"]
 
 
 def main(python: str) -> None:
     import parselmouth  # noqa: F401  Neither side's imports are timed.
+    import scipy.signal  # noqa: F401
 
     with tempfile.TemporaryDirectory() as scratch:
         calls = Path(scratch) / "calls"
@@ -85,11 +64,7 @@ def main(python: str) -> None:
     began = time.process_time()
     acoustic_tables(AcousticData(corpus, units=units))
     print(f"  all measures with chance levels: {(time.process_time() - began) / count:.2f} more")
-    for name, peers_name in [
-        *PEERS_NAMES.items(),
-        ("pitch_mean", "praat_mean"),
-        ("praat_mean", "F0_MEAN"),
-    ]:
+    for name, peers_name in PEERS_NAMES.items():
         gap = (table[name] - table[peers_name]).abs()
         rho = table[name].corr(table[peers_name], method="spearman")
         print(f"{name}, {peers_name}: median gap {gap.median():.2f}, rank correlation {rho:.3f}")

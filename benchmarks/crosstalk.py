@@ -19,11 +19,14 @@ from benchmarks import CORPORA
 from entrain_core.corpus.model import Corpus
 from entrain_core.intonation.settings import IntonationSettings
 from entrain_core.intonation.tracking import track_conversation
-from entrain_core.measures.acoustic.features import speech_pieces, unit_features, unit_table
+from entrain_core.measures.acoustic.analysis import measured_units
+from entrain_core.measures.acoustic.features import speech_pieces
+from entrain_core.measures.options import AcousticOptions
 from entrain_core.speech.audio import Recording
 from entrain_core.speech.crosstalk import Crosstalk
 
 RATE, SHIFT = 8000, 2.5
+LEVELS = ["intensity_mean", "intensity_max"]
 
 
 def mixed(call: Corpus, decibels: float, file: Path) -> Corpus:
@@ -49,15 +52,14 @@ def mixed(call: Corpus, decibels: float, file: Path) -> Corpus:
     return replace(call, utterances=said, words=words, recordings=recordings)
 
 
-def measured(calls: list[Corpus], decibels: float, folder: Path) -> tuple[np.ndarray, np.ndarray]:
-    """Each frame's F0 and each unit's highest pitch, in semitones."""
-    frames, maxima = [], []
+def measured(calls: list[Corpus], decibels: float, folder: Path) -> tuple[np.ndarray, pd.DataFrame]:
+    """Each frame's F0 in semitones, and each unit's features."""
+    frames, units = [], []
     for call in calls:
         heard = mixed(call, decibels, folder / "call.wav")
         frames.append(track_conversation(heard, IntonationSettings())["f0"]["hertz"])
-        units = unit_table(speech_pieces(heard, 0.05))
-        maxima.append(unit_features(units, heard.recordings)["features"]["pitch_max"])
-    return 12 * np.log2(np.concatenate(frames)), 12 * np.log2(np.concatenate(maxima))
+        units.append(measured_units(heard, speech_pieces(heard, 0.05), AcousticOptions()))
+    return 12 * np.log2(np.concatenate(frames)), pd.concat(units, ignore_index=True)
 
 
 def main(folder: Path) -> None:
@@ -67,21 +69,21 @@ def main(folder: Path) -> None:
         Crosstalk, "leaked", lambda _, __, frames, *___: np.zeros(len(frames), bool)
     )
     with kept_in:
-        true_f0, true_max = measured(calls, -np.inf, folder)
+        true_f0, true = measured(calls, -np.inf, folder)
     voiced = np.isfinite(true_f0)
-    print(f"{voiced.sum():,} voiced frames and {len(true_max)} units without leakage")
+    print(f"{voiced.sum():,} voiced frames and {len(true)} units without leakage")
     for decibels in (-np.inf, -25, -15, -8):
         with kept_in:
-            before = measured(calls, decibels, folder)
-        for name, (f0, highest) in (
-            ("kept", before),
-            ("removed", measured(calls, decibels, folder)),
-        ):
+            kept = measured(calls, decibels, folder)
+        for name, (f0, units) in (("kept", kept), ("removed", measured(calls, decibels, folder))):
             wrong = np.isfinite(f0) & ~(np.abs(f0 - true_f0) < 2)
+            too_high = 12 * np.log2(units["pitch_max"] / true["pitch_max"]) > 2
+            off = (units[LEVELS] - true[LEVELS]).abs() > 1
             print(
                 f"Leak at {decibels} dB, {name}: {wrong.sum():,} false frames, "
                 f"{np.isnan(f0[voiced]).mean():.1%} of the true ones lost; highest pitch over "
-                f"2 semitones too high in {(highest - true_max > 2).sum()} units"
+                f"2 semitones too high in {too_high.sum()} units; mean and highest intensity over "
+                f"1 dB off in {off.sum().tolist()}, missing in {units[LEVELS[0]].isna().sum()}"
             )
 
 

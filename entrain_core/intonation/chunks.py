@@ -58,25 +58,30 @@ def between(marks: list[Mark], start: float, end: float) -> list[Mark]:
     return marks[bisect_left(marks, start, key=_MIDDLE) : bisect_right(marks, end, key=_MIDDLE)]
 
 
+def is_noise(utterances: pd.DataFrame) -> pd.Series:
+    """Whether each utterance is transcribed only as marks, such as "[laughter]"."""
+    return (utterances["spoken"] == "") & (utterances["text"].str.strip() != "")
+
+
 def utterance_chunks(
     conversation: Corpus, settings: IntonationSettings, only: int | None = None
 ) -> list[Chunk]:
     """A chunk for each utterance that has a speaker and timed words, or for ``only`` one.
 
-    An utterance transcribed only as a noise, such as "[laughter]", is skipped even if it has words.
+    A noise is skipped even if it has words.
     """
     words = conversation.words.dropna(subset=["speaker", "start", "end"])
     if only is not None:
         words = words[words["utterance"] == only]
     marks, speakers = _marks(words, "word"), words["speaker"].tolist()
-    texts, written = (conversation.utterances[name].to_dict() for name in ("spoken", "text"))
+    texts = conversation.utterances["spoken"][~is_noise(conversation.utterances)].to_dict()
     tiers = {
         speaker: _select_tiers(labels, settings)
         for speaker, labels in conversation.labels.groupby("speaker")
     }
     chunks = []
     for utterance, rows in words.groupby("utterance").indices.items():
-        if written[utterance].strip() and not texts[utterance]:
+        if utterance not in texts:
             continue
         chunk = Chunk(
             int(utterance), texts[utterance], sorted((marks[row] for row in rows), key=_MIDDLE)

@@ -58,6 +58,11 @@ class RawF0:
         return slice(low, min(max(frames.stop - self.first, low), count))
 
 
+def block_name(utterance: int) -> str:
+    """The name of the table that holds an utterance's frames."""
+    return f"f0_{utterance // F0_BLOCK}"
+
+
 def to_table(tracks: dict[int, RawF0]) -> pd.DataFrame:
     """Tracks by utterance number, as one row per frame."""
     columns: dict[str, list[np.ndarray]] = {name: [np.empty(0)] for name in F0_COLUMNS}
@@ -113,16 +118,10 @@ def clean(hertz: np.ndarray, settings: IntonationSettings) -> CleanF0:
     """
     from scipy.signal import savgol_filter
 
-    measured, jumps = np.zeros((2, len(hertz)), dtype=bool)
-    voiced = np.flatnonzero(hertz > 0)
-    semitones = 12 * np.log2(hertz[voiced])
-    steps, gaps = np.abs(np.diff(semitones)), np.diff(voiced)
-    jumps[voiced[1:]] = (steps >= _OCTAVE_SEMITONES) & (gaps <= _JUMP_FRAMES)
-    breaks = np.flatnonzero((steps > _BREAK_SEMITONES) | (gaps > 1)) + 1
-    kept = voiced[_inliers(voiced, semitones, breaks, settings.outlier_distance)]
+    measured, jumps = inliers(hertz, settings.outlier_distance), _octave_jumps(hertz)
+    kept = np.flatnonzero(measured)
     if len(kept) == 0:
         return CleanF0(np.full(len(hertz), np.nan), np.nan, measured, jumps)
-    measured[kept] = True
 
     interpolated = np.interp(np.arange(len(hertz)), kept, hertz[kept])
     smooth, window = interpolated, settings.smoothing_frames
@@ -143,25 +142,33 @@ def low_median(rows: np.ndarray, percentile: float) -> np.ndarray:
     return (rows[row, (count - 1) // 2] + rows[row, count // 2]) / 2
 
 
-def _inliers(
-    frames: np.ndarray, semitones: np.ndarray, breaks: np.ndarray, distance: float
-) -> np.ndarray:
-    """Which voiced frames are not outliers. Each run of frames between breaks is judged whole.
+def inliers(hertz: np.ndarray, distance: float) -> np.ndarray:
+    """Which frames are voiced and not outliers. Each unbroken voiced run is judged whole.
 
     A run is suspect if most of it lies ``distance`` semitones from the utterance's median, or if it
     lasts under 60 ms. It is an outlier if it never comes within half that distance of the line
     interpolated between the other runs. So an excursion that the voice glides into is kept.
     """
-    edges = [0, *breaks.tolist(), len(semitones)]
-    sizes = np.diff(edges)
-    inliers = np.repeat(sizes >= _MIN_RUN_FRAMES, sizes)
-    if not inliers.any():
-        return inliers
-    ordered = np.sort(semitones[inliers])
+    frames, result = np.flatnonzero(hertz > 0), np.zeros(len(hertz), dtype=bool)
+    semitones = 12 * np.log2(hertz[frames])
+    is_break = (np.abs(np.diff(semitones)) > _BREAK_SEMITONES) | (np.diff(frames) > 1)
+    starts = np.append(0, np.flatnonzero(is_break) + 1)
+    sizes = np.diff(starts, append=len(frames))
+    is_long = np.repeat(sizes >= _MIN_RUN_FRAMES, sizes)
+    if not is_long.any():
+        return result
+    ordered = np.sort(semitones[is_long])
     far = np.abs(semitones - ordered[len(ordered) // 2]) > distance
-    suspect = (2 * np.add.reduceat(far, edges[:-1]) > sizes) | (sizes < _RELIABLE_RUN_FRAMES)
-    reliable = np.repeat(~suspect, sizes)
-    if not reliable.any():
-        return inliers & ~far
-    deviation = np.abs(semitones - np.interp(frames, frames[reliable], semitones[reliable]))
-    return inliers & np.repeat(np.minimum.reduceat(deviation, edges[:-1]) <= distance / 2, sizes)
+    suspect = (2 * np.add.reduceat(far, starts) > sizes) | (sizes < _RELIABLE_RUN_FRAMES)
+    if (reliable := np.repeat(~suspect, sizes)).any():
+        deviation = np.abs(semitones - np.interp(frames, frames[reliable], semitones[reliable]))
+        far = np.repeat(np.minimum.reduceat(deviation, starts) > distance / 2, sizes)
+    result[frames] = is_long & ~far
+    return result
+
+
+def _octave_jumps(hertz: np.ndarray) -> np.ndarray:
+    frames, jumps = np.flatnonzero(hertz > 0), np.zeros(len(hertz), dtype=bool)
+    steps = np.abs(np.diff(12 * np.log2(hertz[frames])))
+    jumps[frames[1:]] = (steps >= _OCTAVE_SEMITONES) & (np.diff(frames) <= _JUMP_FRAMES)
+    return jumps

@@ -4,7 +4,6 @@ Each stage's output is stored under its inputs, so a changed setting reruns only
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -23,10 +22,10 @@ from entrain_core.intonation.classes import (
     level_speakers,
 )
 from entrain_core.intonation.diagnostics import STABILITY_COLUMNS, stability_table
-from entrain_core.intonation.preprocessing import to_table
-from entrain_core.intonation.settings import CLUSTERING, STYLIZING, TRACKING, IntonationSettings
+from entrain_core.intonation.preprocessing import F0_BLOCK, block_name, to_table
+from entrain_core.intonation.settings import CLUSTERING, STYLIZING, IntonationSettings
 from entrain_core.intonation.stylization import stylize_conversation
-from entrain_core.intonation.tracking import track_conversation
+from entrain_core.intonation.tracking import track_speech, tracking_task
 from entrain_core.tables import Mapper, Tables, stacked
 
 _NEIGHBOURS = {"one class fewer": -1, "one class more": 1}
@@ -39,23 +38,21 @@ def annotate(
     settings: IntonationSettings,
     stored: Tables | None = None,
 ) -> tuple[Tables, Classes]:
-    """The automatic ``contours``, ``skipped``, ``ranges``, ``notes``, ``f0`` and ``stability``."""
+    """The automatic ``contours``, ``skipped``, ``ranges``, ``notes``, ``stability`` and F0.
+
+    F0 is in a table for each :func:`block_name`. With ``stored``, it is taken from those tables
+    and no recording is opened.
+    """
     _check_tiers(corpus, settings)
     saved = Classes.read(settings.saved_classes) if settings.saved_classes else None
     parts = [part for _, part in corpus.by_conversation()]
-
     if stored:
         tracked = list(_stored_tracks(corpus, stored))
     else:
-        tasks = [(_tracking_input(part), settings.only(TRACKING)) for part in parts]
-        tracked = list(run("Tracking F0", track_conversation, tasks))
-
-    options = language, settings.only(STYLIZING)
-    inputs = [
-        (_stylization_input(part), t["f0"], *options)
-        for part, t in zip(parts, tracked, strict=True)
-    ]
-    stylized = list(run("Stylizing", stylize_conversation, inputs))
+        tasks = [tracking_task(part, settings) for part in parts]
+        tracked = list(run("Tracking F0", track_speech, tasks))
+    ranges = stacked({"ranges": each["ranges"]} for each in tracked)
+    stylized = _stylize(parts, tracked, run, language, settings)
     segments = _with_speakers(_joined(corpus, stylized, "segments"), corpus)
     contours = segments[segments["note"] == ""].drop(columns="note").reset_index(drop=True)
 
@@ -65,12 +62,38 @@ def annotate(
     tables = {
         "contours": assign(contours, classes),
         "skipped": segments[segments["note"] != ""].reset_index(drop=True),
-        "ranges": stacked({"ranges": each["ranges"]} for each in tracked)["ranges"],
         "notes": _joined(corpus, stylized, "notes"),
-        "f0": _joined(corpus, tracked, "f0"),
         "stability": stability,
     }
-    return tables, classes
+    return tables | ranges | _move_to_blocks(corpus, tracked), classes
+
+
+def _stylize(
+    parts: list[Corpus],
+    tracked: list[Tables],
+    run: Mapper,
+    language: str | None,
+    settings: IntonationSettings,
+) -> list[Tables]:
+    """Each task holds only what the stylization reads."""
+    tasks, nothing = [], pd.DataFrame()
+    for part, tables in zip(parts, tracked, strict=True):
+        texts = part.utterances[["text", "spoken"]]
+        read = Corpus(nothing, nothing, texts, part.words, part.labels, nothing)
+        tasks.append((read, tables["f0"], language, settings.only(STYLIZING)))
+    return list(run("Stylizing", stylize_conversation, tasks))
+
+
+def _move_to_blocks(corpus: Corpus, tracked: list[Tables]) -> Tables:
+    """Take each conversation's frames out of its tables, so that no frame is held twice."""
+    blocks: Tables = {}
+    for first, tables in zip(corpus.first_utterances().tolist(), tracked, strict=True):
+        f0 = tables.pop("f0")
+        f0 = f0.assign(utterance=f0["utterance"] + first)
+        for _, rows in f0.groupby(f0["utterance"] // F0_BLOCK):
+            name = block_name(rows["utterance"].iloc[0])
+            blocks[name] = pd.concat([blocks.get(name), rows], ignore_index=True)
+    return blocks
 
 
 def cluster(
@@ -82,53 +105,53 @@ def cluster(
         (level, level_features(contours, level), level_speakers(contours, people, level), options)
         for level in LEVELS
     ]
-    found = stacked(list(run("Finding contour classes", cluster_contours, tasks)))
-    sets = ",".join(found["classes"]["json"]) if found else ""
-    classes = Classes.model_validate_json(f'{{"sets": [{sets}]}}')
-    return classes, found["stability"] if found else _no_stability()
+    found = list(filter(None, run("Finding contour classes", cluster_contours, tasks)))
+    stability = stacked(found)["stability"] if found else _no_stability()
+    return Classes(sets=list(map(_class_set, found))), stability
 
 
 def cluster_contours(
     level: Level, features: np.ndarray, speakers: np.ndarray, settings: IntonationSettings
 ) -> Tables:
-    """One level's classes as JSON, and their stability; nothing if there are too few contours."""
+    """One level's classes and their stability; nothing if there are too few contours."""
     if (found := find_classes(level, features, speakers, settings)) is None:
         return {}
-    classes = pd.DataFrame({"json": [found.classes.model_dump_json()]})
-    return {"classes": classes, "stability": stability_table(found, features)}
+    return _class_table(found.classes) | {"stability": stability_table(found, features)}
 
 
 def neighbouring_classes(
     contours: pd.DataFrame, classes: Classes, settings: IntonationSettings, run: Mapper
 ) -> list[tuple[str, ClassSet]]:
     """Each level's contours in one class fewer and in one more, each with that setting's name."""
-    wanted = [
-        (
-            setting,
-            (each.level, level_features(contours, each.level), count, settings.only(("radius",))),
-        )
-        for each in classes.sets
-        for setting, step in _NEIGHBOURS.items()
-        if (count := len(each.names) + step) > 1
-    ]
-    found = run("Trying other numbers of classes", cluster_into, [task for _, task in wanted])
-    return [
-        (setting, ClassSet.model_validate_json(tables["classes"]["json"][0]))
-        for (setting, _), tables in zip(wanted, found, strict=True)
-        if tables
-    ]
+    names, tasks = [], []
+    for each in classes.sets:
+        features = level_features(contours, each.level)
+        for name, step in _NEIGHBOURS.items():
+            if (count := len(each.names) + step) > 1:
+                names.append(name)
+                tasks.append((each.level, features, count, settings.only(("radius",))))
+    found = zip(names, run("Trying other numbers of classes", cluster_into, tasks), strict=True)
+    return [(name, _class_set(tables)) for name, tables in found if tables]
 
 
 def cluster_into(
     level: Level, features: np.ndarray, count: int, settings: IntonationSettings
 ) -> Tables:
-    """So many classes as JSON; nothing if there are too few contours."""
+    """So many classes, with no bootstrap; nothing if there are too few contours."""
     found = find_classes(level, features, np.zeros(len(features)), settings, count=count)
-    return {"classes": pd.DataFrame({"json": [found.classes.model_dump_json()]})} if found else {}
+    return _class_table(found.classes) if found else {}
+
+
+def _class_table(classes: ClassSet) -> Tables:
+    return {"classes": pd.DataFrame({"json": [classes.model_dump_json()]})}
+
+
+def _class_set(tables: Tables) -> ClassSet:
+    return ClassSet.model_validate_json(tables["classes"]["json"].item())
 
 
 def _stored_tracks(corpus: Corpus, stored: Tables) -> Iterator[Tables]:
-    """What tracking gave for each conversation: the reverse of _joined and _in_blocks."""
+    """What tracking gave for each conversation: the reverse of :func:`_move_to_blocks`."""
     blocks = [table for name, table in stored.items() if name.startswith("f0_")] or [to_table({})]
     f0, ranges = pd.concat(blocks).sort_values("utterance", kind="stable"), stored["ranges"]
     firsts = corpus.first_utterances()
@@ -141,23 +164,6 @@ def _stored_tracks(corpus: Corpus, stored: Tables) -> Iterator[Tables]:
 
 def _no_stability() -> pd.DataFrame:
     return pd.DataFrame(columns=STABILITY_COLUMNS)
-
-
-def _tracking_input(part: Corpus) -> Corpus:
-    """All that tracking reads, so that new text, tiers or metadata leave the stored F0 valid."""
-    return replace(
-        _stylization_input(part),
-        utterances=part.utterances[["speaker", "start", "end"]],
-        words=part.words[["speaker", "utterance", "start", "end"]],
-        labels=pd.DataFrame(),
-        recordings=part.recordings,
-    )
-
-
-def _stylization_input(part: Corpus) -> Corpus:
-    """All that the stylization reads."""
-    nothing, texts = pd.DataFrame(), part.utterances[["text", "spoken"]]
-    return Corpus(nothing, nothing, texts, part.words, part.labels, nothing)
 
 
 def _joined(corpus: Corpus, outputs: list[Tables], name: str) -> pd.DataFrame:

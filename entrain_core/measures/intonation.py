@@ -1,9 +1,7 @@
 """The intonation family: contours and classes, reviewers' decisions, and the measures."""
 
 from functools import partial
-from itertools import pairwise
 
-import numpy as np
 import pandas as pd
 
 from entrain_core.corpus.model import Corpus, conversation_part
@@ -11,12 +9,16 @@ from entrain_core.intonation.classes import (
     LEVELS,
     Classes,
 )
-from entrain_core.intonation.preprocessing import F0_BLOCK, RawF0, from_table, to_table
+from entrain_core.intonation.preprocessing import RawF0, block_name, from_table, to_table
 from entrain_core.intonation.settings import IntonationSettings
 from entrain_core.intonation.stages import annotate, neighbouring_classes
-from entrain_core.measures.contours import compare_at, compare_contours, compare_labels
+from entrain_core.measures.contours import (
+    Comparison,
+    compare_contours,
+    compare_labels,
+    compare_variants,
+)
 from entrain_core.measures.options import SequenceSettings
-from entrain_core.measures.sequences.analysis import sequence_tables
 from entrain_core.review.anchoring import ActiveDecisions, Anchors
 from entrain_core.review.annotation import Annotation, AutomaticAnnotation
 from entrain_core.review.decisions import Decision
@@ -58,30 +60,19 @@ def intonation_family(
         found = _apply_decisions(decided, annotation, found)
         corpus, classes = corrected_corpus(decided), apply_renames(classes, decided.renames)[0]
         learners = [Learner(e, annotation, decided, seed) for e in decided.inventories.values()]
-    contours, skipped, notes, f0 = (found[name] for name in ("contours", "skipped", "notes", "f0"))
-    compare = partial(sequence_tables, corpus, settings=sequences, conditions=conditions)
+    contours, skipped, notes = found["contours"], found["skipped"], found.pop("notes")
+    comparison = Comparison.of(corpus, sequences, conditions)
     parts = [
-        *compare_contours(corpus, contours, classes, notes, compare, seed),
-        *(compare_at(setting, each, contours, compare) for setting, each in neighbours),
-        *(compare_labels(learner, compare) for learner in learners),
+        *compare_contours(comparison, contours, classes, notes, seed, run),
+        *compare_variants(comparison, contours, neighbours, run),
+        *compare_labels(comparison, learners, run),
     ]
-    return {
+    return found | {
         "contours": contours.astype(dict.fromkeys(_DESCRIPTIVE, "float32")),
-        "skipped": skipped,
         "classes": pd.DataFrame({"json": [classes.to_json()]}),
-        "stability": found["stability"],
-        "ranges": found["ranges"],
         "utterances": _per_utterance(corpus, contours, skipped, notes),
-        **_in_blocks(f0),
         **stacked(parts),
     }
-
-
-def _in_blocks(f0: pd.DataFrame) -> Tables:
-    """The frames, which are in the order of their utterances, as slices that copy nothing."""
-    count = f0["utterance"].iloc[-1] // F0_BLOCK + 1 if len(f0) else 0
-    edges = pairwise(f0["utterance"].searchsorted(np.arange(count + 1) * F0_BLOCK))
-    return {f"f0_{n}": f0.iloc[low:high] for n, (low, high) in enumerate(edges) if high > low}
 
 
 def _per_utterance(
@@ -110,11 +101,10 @@ def annotation_of(
     settings: IntonationSettings,
 ) -> Annotation:
     """What :func:`annotate` returns, in the form to which decisions are applied."""
-    f0 = found["f0"]
 
     def raw(number: int) -> RawF0 | None:
-        low, high = f0["utterance"].searchsorted([number, number + 1])
-        return from_table(f0.iloc[low:high]).get(number)
+        f0 = found.get(block_name(number))
+        return None if f0 is None else from_table(f0[f0["utterance"] == number]).get(number)
 
     tables = found["contours"], found["skipped"], found["ranges"]
     part = partial(conversation_part, anchors.corpus)
@@ -122,21 +112,18 @@ def annotation_of(
 
 
 def _apply_decisions(decided: ActiveDecisions, annotation: Annotation, found: Tables) -> Tables:
-    f0 = found["f0"]
-    segments = annotation.table(decided)
-
-    refitted = [each for each in annotation.all_of(decided) if each.is_refitted]
-    if refitted:
-        tracks = to_table(
-            {each.utterance.number: each.refit.raw for each in refitted if each.refit}
-        )
-        kept = f0[~f0["utterance"].isin([each.utterance.number for each in refitted])]
-        f0 = pd.concat([kept, tracks]).sort_values("utterance", kind="stable", ignore_index=True)
+    segments, found = annotation.table(decided), dict(found)
+    for each in annotation.all_of(decided):
+        if each.is_refitted:
+            number = each.utterance.number
+            f0 = found.get(block_name(number), to_table({}))
+            new = to_table({number: each.refit.raw} if each.refit else {})
+            f0 = pd.concat([f0[f0["utterance"] != number], new])
+            found[block_name(number)] = f0.sort_values("utterance", kind="stable")
     fitted, notes = segments["note"] == "", found["notes"]
     accented = segments.loc[segments["level"] == "local", "utterance"]
     return found | {
         "contours": segments.loc[fitted, list(found["contours"])].reset_index(drop=True),
         "skipped": segments.loc[~fitted, list(found["skipped"])].reset_index(drop=True),
         "notes": notes[~notes["utterance"].isin(accented)],
-        "f0": f0,
     }

@@ -17,8 +17,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from entrain_core.errors import InputError
 
 _SOUNDFILE_SUFFIXES = ".wav .flac .mp3 .opus .ogg .oga .sph .nist .aif .aiff .aifc .au .caf .w64"
-_FFMPEG_SUFFIXES = ".m4a .aac .wma .mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .wmv .mts .3gp"
-SUFFIXES = frozenset(f"{_SOUNDFILE_SUFFIXES} {_FFMPEG_SUFFIXES}".split())
+_FFMPEG_SUFFIXES = ".m4a .aac .wma .mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .wmv .3gp"
+_MPEG_TS_SUFFIXES = ".ts .mts .m2ts"
+SUFFIXES = frozenset(f"{_SOUNDFILE_SUFFIXES} {_FFMPEG_SUFFIXES} {_MPEG_TS_SUFFIXES}".split())
 
 # FFmpeg detects formats by content, and would follow a playlist to other files or hosts.
 _CONTAINERS = "mov,matroska,avi,mpeg,mpegts,asf,aac,mp3,ogg,wav,flac,nistsphere,aiff,caf,au,w64"

@@ -5,12 +5,13 @@ L the microphones' levels in dB. It includes their gains. A frame of i's microph
 
     L_i < E_j + c[j, i] + margin
 
-for a partner j, where E_j is the level of j's own voice with its reverberation.
+for a partner j, where E_j is the level of j's own voice with its reverberation. A partner
+who has no recording, but is audible on i's microphone, is leaked wherever they speak.
 """
 
 from contextlib import ExitStack
 from functools import cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -26,11 +27,24 @@ _SURVEY_MARGIN_DB = 20
 _WINDOW_SECONDS = 0.025
 # A partner who is this far below the speaker's own voice can't be tracked.
 _INAUDIBLE_DB = 45
+# Nor can one without a recording who is below Praat's silence threshold of 0.03.
+_SILENT_DB = 30
 _LOUD_DB = 10
 _MIN_FRAMES = 10
 _ECHO_FRAMES = 20
 # Two microphones that separate the voices by less than this hold the same mix.
 _MIN_SEPARATION_DB = 3
+
+
+class _Survey(NamedTuple):
+    """Stretches of a speaker's speech on one microphone, and the level of the loud frames.
+
+    A frame's level is NaN unless it is loud and nobody else speaks.
+    """
+
+    stretches: list[range]
+    levels: np.ndarray
+    peak: float
 
 
 class Crosstalk:
@@ -48,6 +62,7 @@ class Crosstalk:
         self._sound = cache(self._open)
         self._survey = cache(self._measure_survey)
         self._coupling = cache(self._measure_coupling)
+        self._unrecorded = cache(self._unrecorded_speech)
 
     def __enter__(self) -> Self:
         return self
@@ -60,9 +75,10 @@ class Crosstalk:
         """For each frame of a speaker's microphone, whether a partner's voice may dominate it."""
         from scipy.ndimage import binary_dilation
 
-        leaked = np.zeros(len(frames), dtype=bool)
-        partners = self._audible_partners(speaker) if frames else []
-        if not partners:
+        if speaker not in self._sources or not frames:
+            return np.zeros(len(frames), dtype=bool)
+        leaked = frame_mask(frames, self._unrecorded(speaker))
+        if not (partners := self._audible_partners(speaker)):
             return leaked
         wider = range(frames.start - _ECHO_FRAMES, frames.stop + _ECHO_FRAMES)
         own = self._levels(speaker, wider)
@@ -90,16 +106,21 @@ class Crosstalk:
         return samples
 
     def _audible_partners(self, speaker: str) -> list[str]:
-        if speaker not in self._sources:
-            return []
         return [
             partner
             for partner, source in self._sources.items()
             if partner != speaker
             and not shares_channel(source, self._sources[speaker])
-            and self._survey(partner)[2] + self._coupling(partner, speaker)
-            > self._survey(speaker)[2] - _INAUDIBLE_DB
+            and self._survey(partner, partner).peak + self._coupling(partner, speaker)
+            > self._survey(speaker, speaker).peak - _INAUDIBLE_DB
         ]
+
+    def _unrecorded_speech(self, speaker: str) -> np.ndarray:
+        """Rows of start and end: when a partner who has no recording is heard on this one."""
+        unrecorded = set(self._speech["speaker"].dropna()) - set(self._sources)
+        limit = self._survey(speaker, speaker).peak - _SILENT_DB
+        heard = [partner for partner in unrecorded if self._survey(partner, speaker).peak > limit]
+        return self._spans(self._speech["speaker"].isin(heard))
 
     def _open(self, speaker: str) -> Recording:
         return self._files.enter_context(Recording.of(self._sources[speaker]))
@@ -108,40 +129,35 @@ class Crosstalk:
         return self._speech.loc[rows, ["start", "end"]].to_numpy()
 
     def _levels(self, speaker: str, frames: range) -> np.ndarray:
+        """Mean power in dB around each frame, in a window shorter than Praat's."""
         sound, levels = self._sound(speaker), []
+        width = round(_WINDOW_SECONDS * sound.rate)
         for part in pitch.pieces(frames):
             samples = sound.read(part.start / FRAME_RATE - MARGIN, part[-1] / FRAME_RATE + MARGIN)
-            levels.append(
-                pitch.intensity(samples - samples.mean(), sound.rate, len(part), _WINDOW_SECONDS)
-            )
+            energy = np.cumsum(np.square(samples - samples.mean()), dtype=float)
+            middles = (MARGIN + np.arange(len(part)) / FRAME_RATE) * sound.rate
+            before = middles.astype(int) - width // 2 - 1
+            levels.append(10 * np.log10((energy[before + width] - energy[before]) / width + 1e-10))
         return np.concatenate(levels)
 
-    def _measure_survey(self, speaker: str) -> tuple[list[range], np.ndarray, float]:
-        """Stretches of a speaker's speech, their levels, and the level of the loud frames.
-
-        A frame's level is NaN unless it is loud and nobody else speaks.
-        """
+    def _measure_survey(self, speaker: str, microphone: str) -> _Survey:
         is_own = self._speech["speaker"] == speaker
         spans = pitch.survey_spans(*self._spans(is_own).T)
         stretches = [frames for span in spans if (frames := frames_in(*span))]
         others = self._spans(~is_own) + np.array([-MARGIN, MARGIN])
-        levels = np.concatenate(
-            [
-                [],
-                *(
-                    np.where(frame_mask(s, others), np.nan, self._levels(speaker, s))
-                    for s in stretches
-                ),
-            ]
+        alone = (
+            np.where(frame_mask(frames, others), np.nan, self._levels(microphone, frames))
+            for frames in stretches
         )
+        levels = np.concatenate([[], *alone])
         if np.isfinite(levels).sum() < _MIN_FRAMES:
-            return [], levels[:0], -np.inf
+            return _Survey([], levels[:0], -np.inf)
         peak = float(np.nanpercentile(levels, 95))
-        return stretches, np.where(levels > peak - _LOUD_DB, levels, np.nan), peak
+        return _Survey(stretches, np.where(levels > peak - _LOUD_DB, levels, np.nan), peak)
 
     def _measure_coupling(self, speaker: str, into: str) -> float:
         """Minus infinity for someone who never speaks alone."""
-        stretches, own, _ = self._survey(speaker)
+        stretches, own, _ = self._survey(speaker, speaker)
         if not stretches:
             return -np.inf
         heard = np.concatenate([self._levels(into, frames) for frames in stretches])

@@ -1,10 +1,13 @@
-"""F0 tracking by Praat's autocorrelation method, and resynthesis with another F0."""
+"""Praat's F0 (by autocorrelation) and intensity on one grid of frames, and resynthesis."""
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+
+from entrain_core.speech.audio import SILENCE_DB
 
 FRAME_RATE = 100
 """Frames per second. Frame ``i`` lies at ``i / FRAME_RATE`` s on the conversation's clock."""
@@ -12,14 +15,21 @@ FRAME_RATE = 100
 MARGIN = 0.05
 """Seconds to read on each side of a slice, so that Praat's window fits over its edges."""
 
+FULL_SCALE_DB = -20 * math.log10(2e-5)
+"""Praat's intensity at full scale: it reads a sample of 1 as 1 Pa, and refers to 20 µPa."""
+
 _PERIODS_PER_WINDOW = 3
 _PIECE_FRAMES = 20 * FRAME_RATE
 _SURVEY_SECONDS = 15.0
 _SURVEY_STEP = 0.04
 _SURVEY_FRAMES = 12
 _MIN_STRENGTH = 0.7
-
-
+# F0 is tracked at this sample rate or a little above, where Praat takes about half the time.
+# Lower rates give more octave errors: see ``benchmarks/pitch_band.py``.
+_TRACKING_RATE = 4000
+_FILTER_HALF_LENGTH = 6  # Half the decimation filter's length, in output samples.
+_INTENSITY_FLOOR = 100.0  # Hz. Praat's default, which gives a window of 64 ms.
+_INTENSITY_WINDOW = 6.4 / _INTENSITY_FLOOR
 _SHORTEST_SECONDS = 0.1
 
 
@@ -52,14 +62,6 @@ def frame_mask(frames: range, spans: np.ndarray) -> np.ndarray:
         inside = frames_in(start, end)
         covered[max(inside.start - frames.start, 0) : max(inside.stop - frames.start, 0)] = True
     return covered
-
-
-def intensity(samples: np.ndarray, rate: int, frames: int, window: float = 0.05) -> np.ndarray:
-    """Mean power in dB around each frame, of samples that begin ``MARGIN`` before the first."""
-    energy = np.concatenate([[0], np.cumsum(np.square(samples), dtype=float)])
-    width = round(window * rate)
-    low = ((MARGIN + np.arange(frames) / FRAME_RATE) * rate).astype(int) - width // 2
-    return 10 * np.log10((energy[low + width] - energy[low]) / width + 1e-10)
 
 
 def pieces(frames: range) -> Iterator[range]:
@@ -96,8 +98,14 @@ def estimate_range(slices: Iterable[np.ndarray], rate: float) -> PitchRange:
     Only clearly periodic frames count, since Praat finds a weak period in the formants of whisper.
     With under half a second of those, the range is Praat's standard one.
     """
-    passes = [_to_pitch(samples, rate, WIDE_RANGE, _SURVEY_STEP) for samples in slices]
+    lowered = (_decimated(samples, rate, WIDE_RANGE.ceiling) for samples in slices)
+    passes = [_to_pitch(*each, WIDE_RANGE, _SURVEY_STEP) for each in lowered]
     f0 = np.concatenate([[], *(hertz[strength > _MIN_STRENGTH] for _, hertz, strength in passes)])
+    return range_of(f0)
+
+
+def range_of(f0: np.ndarray) -> PitchRange:
+    """The range of :func:`estimate_range` for given F0 values. Voiceless ones are 0 or NaN."""
     voiced = f0[f0 > 0]
     if len(voiced) < _SURVEY_FRAMES:
         return STANDARD_RANGE
@@ -114,12 +122,54 @@ def track(
         samples: One channel, best with ``MARGIN`` on each side of the frames.
         start_time: The time of the first sample on the conversation's clock.
     """
-    # Praat centres its frames in the sound. At this length, they fall on the 10 ms grid.
-    half_window = _PERIODS_PER_WINDOW / pitch_range.floor / 2 + 0.25 / FRAME_RATE
-    edges = frames.start / FRAME_RATE - half_window, (frames.stop - 1) / FRAME_RATE + half_window
+    samples, rate = _decimated(samples, rate, pitch_range.ceiling)
+    window = _PERIODS_PER_WINDOW / pitch_range.floor
+    samples, start_time = _centred(samples, rate, start_time, frames, window)
+    times, f0, _ = _to_pitch(samples, rate, pitch_range, 1 / FRAME_RATE)
+    return on_frames(times + start_time, f0, frames)
+
+
+def intensity(samples: np.ndarray, rate: float, start_time: float, frames: range) -> np.ndarray:
+    """Praat's intensity at the given frames, in dB below full scale and at least ``SILENCE_DB``.
+
+    The arguments are those of :func:`track`. The samples must include the ``MARGIN``.
+    """
+    import parselmouth
+
+    samples, start_time = _centred(samples, rate, start_time, frames, _INTENSITY_WINDOW)
+    sound = parselmouth.Sound(samples.astype(float), rate, start_time)
+    found = sound.to_intensity(_INTENSITY_FLOOR, 1 / FRAME_RATE)
+    decibels = np.maximum(found.values[0] - FULL_SCALE_DB, SILENCE_DB)
+    return np.interp(np.arange(frames.start, frames.stop) / FRAME_RATE, found.xs(), decibels)
+
+
+def _centred(
+    samples: np.ndarray, rate: float, start_time: float, frames: range, window: float
+) -> tuple[np.ndarray, float]:
+    """The samples, and their start time, cut so that Praat's centred frames are the given ones."""
+    half = window / 2 + 0.25 / FRAME_RATE
+    edges = frames.start / FRAME_RATE - half, (frames.stop - 1) / FRAME_RATE + half
     first, last = (max(round((edge - start_time) * rate), 0) for edge in edges)
-    times, f0, _ = _to_pitch(samples[first:last], rate, pitch_range, 1 / FRAME_RATE)
-    return on_frames(times + start_time + first / rate, f0, frames)
+    return samples[first:last], start_time + (first - 0.5) / rate
+
+
+def _decimated(samples: np.ndarray, rate: float, ceiling: float) -> tuple[np.ndarray, float]:
+    """The samples and their rate, lowered to no less than four times the pitch ceiling."""
+    from scipy.signal import resample_poly
+
+    factor = int(rate // max(_TRACKING_RATE, 4 * ceiling))
+    if factor < 2 or len(samples) < factor:
+        return samples, rate
+    return resample_poly(samples, 1, factor, window=_low_pass(factor)), rate / factor
+
+
+@cache
+def _low_pass(factor: int) -> np.ndarray:
+    """A Hann-windowed sinc that cuts at 0.8 of the new Nyquist frequency."""
+    from scipy.signal import firwin
+
+    taps = firwin(2 * _FILTER_HALF_LENGTH * factor + 1, 0.8 / factor, window="hann")
+    return taps.astype(np.float32)
 
 
 def on_frames(times: np.ndarray, f0: np.ndarray, frames: range) -> np.ndarray:

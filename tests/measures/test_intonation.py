@@ -64,7 +64,7 @@ def test_a_setting_reruns_only_later_stages_and_gives_its_preview(tmp_path):
     def entries():
         return [len(list((tmp_path / "s" / "cache" / stage).iterdir())) for stage in stages]
 
-    stages = "track_conversation", "stylize_conversation", "cluster_contours"
+    stages = "track_speech", "stylize_conversation", "cluster_contours"
     corpus, _ = planted_corpus(tmp_path, utterances=10)
     study = analyzed(corpus, tmp_path / "s")
     for change, expected in (

@@ -4,7 +4,7 @@ import pytest
 import soundfile
 
 from entrain_core.errors import InputError
-from entrain_core.speech.audio import Recording, info
+from entrain_core.speech.audio import SUFFIXES, Recording, info
 
 RATE = 16_000
 TIME = np.arange(3 * RATE) / RATE
@@ -45,7 +45,15 @@ def test_a_missing_or_unreadable_recording_is_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "codec"), [("a.mp3", "mp3"), ("a.aac", "aac"), ("a.mpg", "mp2"), ("a.wav", "GSM610")]
+    ("name", "codec"),
+    [
+        ("a.mp3", "mp3"),
+        ("a.aac", "aac"),
+        ("a.mpg", "mp2"),
+        ("a.wav", "GSM610"),
+        ("a.ts", "aac"),
+        ("a.m2ts", "aac"),
+    ],
 )
 def test_lengths_are_measured_where_no_header_states_them(tmp_path, name, codec):
     """Loud noise and then silence mislead an estimate from the bit rate. A tone begins at 10 s."""
@@ -62,6 +70,7 @@ def test_lengths_are_measured_where_no_header_states_them(tmp_path, name, codec)
             frame.rate, frame.pts = RATE, 0
             container.mux([*stream.encode(frame), *stream.encode(None)])
     with Recording(tmp_path / name) as recording:
+        assert recording.path.suffix in SUFFIXES
         assert recording.info.duration == pytest.approx(12, abs=0.2)
         onset = np.argmax(np.abs(recording.read(9, 11)) > 0.1) / recording.rate
         assert onset == pytest.approx(1, abs=0.08)  # These codecs delay the sound.

@@ -65,7 +65,8 @@ def test_a_new_outcome_reruns_only_the_statistics(place, computed, tmp_path):
 def test_another_level_of_the_condition_reruns_chance_but_no_sound(place, computed):
     edit(place[0] / "conversations.csv", "talk002,easy", "talk002,hard")
     assert command(*place) == 0
-    assert [name for name in computed if name != "measure_pairs"] == [*FAMILIES, "statistics"]
+    chance = ("measure_pairs", "compare_")
+    assert [name for name in computed if not name.startswith(chance)] == [*FAMILIES, "statistics"]
 
 
 def test_a_familys_setting_reruns_that_family(place, computed):
@@ -77,7 +78,7 @@ def test_a_familys_setting_reruns_that_family(place, computed):
 def test_an_edited_word_tracks_no_pitch_and_gives_a_fresh_runs_tables(place, computed, tmp_path):
     edit(place[0] / "talk001.TextGrid", "moon", "moonlight")
     assert command(*place) == 0
-    assert not {"track_conversation", "unit_features", "labels"} & set(computed)
+    assert not {"track_speech", "unit_features", "labels"} & set(computed)
     assert computed.count("stylize_conversation") == 1
     assert command(place[0], tmp_path / "fresh") == 0
     assert exported(place[1]) == exported(tmp_path / "fresh")
@@ -88,7 +89,7 @@ def test_a_changed_recording_is_the_only_one_heard_again(place, computed):
     samples[4000:6000] = 0
     soundfile.write(file, samples, rate)
     assert command(*place) == 0
-    assert computed.count("track_conversation") == computed.count("unit_features") == 1
+    assert computed.count("track_speech") == computed.count("unit_features") == 1
     assert not {"labels", "lexical"} & set(computed)
 
 

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from entrain_core.corpus.model import Corpus
+from entrain_core.intonation.settings import IntonationSettings
+from entrain_core.intonation.tracking import track_speech, tracking_task
 from entrain_core.measures import registry
 from entrain_core.measures.acoustic.data import AcousticData, speech_rates
 from entrain_core.measures.acoustic.features import (
@@ -57,20 +59,26 @@ def measured_units(
     unattributed = utterances[timed & utterances["speaker"].isna()]
     speech = pd.concat([units, unattributed], ignore_index=True)
     rows = speech.groupby("conversation").indices
-    recorded = [group for group in corpus.recordings.groupby("conversation") if group[0] in rows]
-    spans = speech[["speaker", "start", "end"]]
+    recorded = {
+        name: part
+        for name, part in corpus.by_conversation()
+        if name in rows and part.recordings["path"].notna().any()
+    }
+    tracking = [tracking_task(part, IntonationSettings()) for part in recorded.values()]
+    tracked, spans = run("Tracking F0", track_speech, tracking), speech[["speaker", "start", "end"]]
     tasks = [
         (
             spans.take(rows[name]).reset_index(drop=True),
-            recordings.reset_index(drop=True),
+            part.utterances["speaker"],
+            part.recordings,
+            tables,
             options.voice_quality,
         )
-        for name, recordings in recorded
+        for (name, part), tables in zip(recorded.items(), tracked, strict=True)
     ]
     parts = run("Measuring voices", unit_features, tasks)
     frames = [
-        part["features"].set_axis(rows[name])
-        for (name, _), part in zip(recorded, parts, strict=True)
+        part["features"].set_axis(rows[name]) for name, part in zip(recorded, parts, strict=True)
     ]
     features = pd.concat(frames) if frames else pd.DataFrame(columns=PROSODY, dtype=float)
     return units.join(features).assign(speech_rate=speech_rates(pieces, units, language))

@@ -1,16 +1,26 @@
 """Inter-pausal units, and their pitch, intensity and voice quality as Praat measures them."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from entrain_core.corpus.model import Corpus
+from entrain_core.intonation.chunks import is_noise
+from entrain_core.intonation.preprocessing import RawF0, from_table, inliers, to_table
+from entrain_core.intonation.settings import IntonationSettings
+from entrain_core.intonation.tracking import speech_of
 from entrain_core.speech import pitch
-from entrain_core.speech.audio import Recording, shares_channel
-from entrain_core.speech.crosstalk import Crosstalk
-from entrain_core.speech.pitch import FRAME_RATE, MARGIN, PitchRange, frames_in
+from entrain_core.speech.audio import SILENCE_DB, Recording, runs, shares_channel
+from entrain_core.speech.pitch import (
+    FRAME_RATE,
+    FULL_SCALE_DB,
+    MARGIN,
+    PitchRange,
+    frames_in,
+)
+from entrain_core.tables import Tables
 
 # Tolerance in seconds, so that a gap of exactly the pause length counts as a pause.
 _ROUNDING = 1e-6
@@ -18,14 +28,10 @@ _ROUNDING = 1e-6
 PROSODY = ("pitch_mean", "pitch_max", "intensity_mean", "intensity_max")
 VOICE_QUALITY = ("jitter", "shimmer", "hnr")
 
+Stretch = tuple[float, float]
+
 _MIN_FRAMES = 3
-# F0 lies in the band below 2 kHz. With only that band and fewer candidates, Praat takes half the
-# time, and its results move about as much as they do when its frames shift.
-_PITCH_RATE = 4000
-_CANDIDATES = 4
-_FILTER_HALF_LENGTH = 6  # Half the decimation filter's length, in output samples.
-_INTENSITY_FLOOR = 100.0  # Hz. Praat's default, which gives a window of 64 ms.
-_DIGITAL_SILENCE = -100.0  # dB. Praat gives -300 where every sample is 0.
+_MAX_LEAKED_SHARE = 0.2  # Of a unit's energy: -10 log10(1 - 0.2) is 1 dB.
 _PERIODS = (0, 0, 0.0001, 0.02, 1.3)  # Praat's defaults for which pulses count as periods.
 
 
@@ -39,8 +45,7 @@ def speech_pieces(corpus: Corpus, pause: float) -> pd.DataFrame:
     """
     utterances = corpus.utterances
     words = corpus.words.dropna(subset=["start", "end"]).rename(columns={"word": "text"})
-    is_speech = (utterances["spoken"] != "") | (utterances["text"].str.strip() == "")
-    whole = utterances[is_speech & ~utterances.index.isin(words["utterance"])]
+    whole = utterances[~is_noise(utterances) & ~utterances.index.isin(words["utterance"])]
     whole = whole.assign(utterance=whole.index, text=whole["spoken"])
     columns = ["conversation", "speaker", "utterance", "start", "end", "text"]
     pieces = pd.concat([words[columns].assign(alone=False), whole[columns].assign(alone=True)])
@@ -74,44 +79,83 @@ def unit_table(pieces: pd.DataFrame) -> pd.DataFrame:
 
 
 def unit_features(
-    units: pd.DataFrame, recordings: pd.DataFrame, voice_quality: bool = False
-) -> dict[str, pd.DataFrame]:
+    units: pd.DataFrame,
+    speakers: pd.Series,
+    recordings: pd.DataFrame,
+    tracked: Tables,
+    voice_quality: bool = False,
+) -> Tables:
     """The table ``features``, with a row for each of one conversation's units.
 
-    Pitch is in Hz, over the voiced frames. Intensity is in dB, with its mean taken over energy.
-    Jitter and shimmer are local, as shares; the harmonics-to-noise ratio is in dB. Where another
-    speaker talks into the same channel, the sound is left out; ``overlap`` is that share of a unit.
-    Frames in which a partner's voice leaks in from their own microphone have no pitch.
+    Pitch is in Hz, over the voiced frames that are not outliers. Intensity is in dB, with its mean
+    taken over energy. Jitter and shimmer are local, as shares; the harmonics-to-noise ratio is in
+    dB. Where another speaker talks into the same channel, the sound is left out; ``overlap`` is
+    that share of a unit. Only voice quality reads the recordings.
 
     Args:
         units: ``speaker``, ``start`` and ``end``. A row with no speaker is somebody else's speech.
+        speakers: Each utterance's.
+        tracked: The conversation's tables from :func:`track_speech`.
     """
     names = [*PROSODY, *(VOICE_QUALITY if voice_quality else ()), "overlap"]
     values = np.full((len(units), len(names)), np.nan)
-    times, speaker = units[["start", "end"]].to_numpy(), units["speaker"]
+    times, tracks = units[["start", "end"]].to_numpy(), from_table(tracked["f0"])
     sources = list(recordings.dropna(subset="path").itertuples())
-    crosstalk = Crosstalk(units, recordings)
     for source in sources:
-        rows = np.flatnonzero(speaker == source.speaker)
-        sharing = [other.speaker for other in sources if shares_channel(other, source)]
-        others = times[speaker.isin(sharing) | (speaker.isna() & bool(sharing))]
+        rows = np.flatnonzero(units["speaker"] == source.speaker)
+        if not len(rows):
+            continue
+        others = speech_of(units, [s.speaker for s in sources if shares_channel(s, source)])
         alone = [_without_overlap(start, end, others) for start, end in times[rows]]
-        leaked = partial(crosstalk.leaked, source.speaker)
-        with crosstalk, Recording.of(source) as sound:
-            read = partial(crosstalk.read_own, source.speaker)
-            pitch_range = _pitch_range(sound, read, [part for unit in alone for part in unit])
-            for row, stretches in zip(rows, alone, strict=True):
-                quality = _voice_quality(sound, stretches, pitch_range) if voice_quality else []
-                share = sum(end - start for start, end in stretches) / np.ptp(times[row])
-                values[row] = (
-                    *_prosody(sound, stretches, pitch_range, leaked),
-                    *quality,
-                    round(1 - share, 6),
-                )
+        said = np.flatnonzero(speakers == source.speaker).tolist()
+        voice = _Voice.of([tracks[number] for number in said if number in tracks])
+        values[rows, : len(PROSODY)] = [_prosody(voice, stretches) for stretches in alone]
+        if voice_quality:
+            pitch_range = pitch.range_of(voice.hertz)
+            with Recording.of(source) as sound:
+                for row, frames in zip(rows, map(voice.longest_clear, alone), strict=True):
+                    values[row, len(PROSODY) : -1] = _voice_quality(sound, frames, pitch_range)
+        seconds = np.array([sum(end - start for start, end in each) for each in alone])
+        values[rows, -1] = (1 - seconds / np.ptp(times[rows], axis=1)).round(6)
     return {"features": pd.DataFrame(values, columns=names)}
 
 
-def _without_overlap(start: float, end: float, others: np.ndarray) -> list[tuple[float, float]]:
+class _Voice(NamedTuple):
+    """One speaker's frames in order, each once, as in :class:`RawF0`. Outliers have no F0."""
+
+    frames: np.ndarray
+    hertz: np.ndarray
+    decibels: np.ndarray
+    overlap: np.ndarray
+
+    @classmethod
+    def of(cls, tracks: list[RawF0]) -> Self:
+        distance = IntonationSettings().outlier_distance
+        cleaned = {
+            number: replace(raw, hertz=np.where(inliers(raw.hertz, distance), raw.hertz, np.nan))
+            for number, raw in enumerate(tracks)
+        }
+        table = to_table(cleaned).drop_duplicates("frame").sort_values("frame")
+        hertz, decibels = (table[name].to_numpy(dtype=float) for name in ("hertz", "decibels"))
+        return cls(table["frame"].to_numpy(), hertz, decibels, table["overlap"].to_numpy())
+
+    def within(self, stretches: list[Stretch]) -> np.ndarray:
+        """The positions of the frames that lie in the stretches."""
+        spans = [frames_in(*stretch) for stretch in stretches]
+        edges = self.frames.searchsorted([(span.start, span.stop) for span in spans])
+        return np.concatenate([np.arange(0), *(np.arange(low, high) for low, high in edges)])
+
+    def longest_clear(self, stretches: list[Stretch]) -> range:
+        """The longest piece of the stretches in which no partner is heard."""
+        clear = []
+        for stretch in stretches:
+            frames, at = frames_in(*stretch), self.within([stretch])
+            heard = np.isin(frames, self.frames[at][self.overlap[at]])
+            clear += [piece for a, b in runs(~heard) for piece in pitch.pieces(frames[a:b])]
+        return max(clear, key=len, default=range(0))
+
+
+def _without_overlap(start: float, end: float, others: np.ndarray) -> list[Stretch]:
     """The parts of a span that lie at least ``MARGIN`` from other speakers' speech."""
     near = others[(others[:, 0] < end + MARGIN) & (others[:, 1] > start - MARGIN)]
     stretches = []
@@ -121,85 +165,28 @@ def _without_overlap(start: float, end: float, others: np.ndarray) -> list[tuple
     return [(low, high) for low, high in [*stretches, (start, end)] if high > low]
 
 
-def _pitch_range(
-    sound: Recording,
-    read: Callable[[float, float], np.ndarray],
-    stretches: list[tuple[float, float]],
-) -> PitchRange:
-    spans = pitch.survey_spans(*np.reshape(stretches, (-1, 2)).T)
-    factor = _decimation_factor(sound)
-    slices = (_decimate(read(*span), factor) for span in spans)
-    return pitch.estimate_range(slices, sound.rate / factor)
+def _prosody(voice: _Voice, stretches: list[Stretch]) -> list[float]:
+    """The values of ``PROSODY``. Mean intensity is 10 log10(mean(10^(dB / 10))).
 
-
-def _decimation_factor(sound: Recording) -> int:
-    return max(sound.rate // _PITCH_RATE, 1)
-
-
-def _decimate(samples: np.ndarray, factor: int) -> np.ndarray:
-    """Every ``factor``-th sample, after a Hann-windowed sinc low-pass at 0.8 of the new Nyquist."""
-    from scipy.signal import firwin, resample_poly
-
-    if factor == 1 or len(samples) < factor:
-        return samples
-    taps = firwin(2 * _FILTER_HALF_LENGTH * factor + 1, 0.8 / factor, window="hann")
-    return resample_poly(samples[: len(samples) // factor * factor], 1, factor, window=taps)
-
-
-def _pieces(stretches: list[tuple[float, float]]) -> Iterator[range]:
-    for stretch in stretches:
-        yield from pitch.pieces(frames_in(*stretch))
-
-
-def _prosody(
-    sound: Recording,
-    stretches: list[tuple[float, float]],
-    pitch_range: PitchRange,
-    leaked: Callable[[range], np.ndarray],
-) -> list[float]:
-    """The values of ``PROSODY``. Mean intensity is 10 log10(mean(10^(dB / 10)))."""
-    import parselmouth
-
-    hertz, decibels = [np.empty(0)], [np.empty(0)]
-    factor, step = _decimation_factor(sound), 1 / FRAME_RATE
-    for frames in _pieces(stretches):
-        first, last = frames[0] * step, frames[-1] * step
-        samples = sound.read(first - MARGIN, last + MARGIN)
-        whole = parselmouth.Sound(samples, sound.rate, first - MARGIN)
-        intensity = whole.to_intensity(_INTENSITY_FLOOR, step)
-        decibels.append(intensity.values[0, _inside(intensity.xs(), frames)])
-        # Praat fits as many windows as it can, so the margin is cut to half of one.
-        spare = max(MARGIN - 1.5 / pitch_range.floor - step / 2, 0)
-        trimmed = samples[round(spare * sound.rate) : len(samples) - round(spare * sound.rate)]
-        low = parselmouth.Sound(_decimate(trimmed, factor), sound.rate / factor)
-        track = low.to_pitch_ac(
-            step, pitch_range.floor, _CANDIDATES, pitch_ceiling=pitch_range.ceiling
-        )
-        frame = np.rint((track.xs() - MARGIN + spare) * FRAME_RATE).astype(int)
-        is_own = ~leaked(frames)[frame.clip(0, len(frames) - 1)]
-        hertz.append(track.selected_array["frequency"][is_own])
-    f0, level = np.concatenate(hertz), np.concatenate(decibels)
-    f0, level = f0[f0 > 0], level[level > _DIGITAL_SILENCE]
-    values = [np.nan] * 4
-    if len(f0) >= _MIN_FRAMES:
+    Frames into which a partner's voice leaks are the unit's quiet ones, so leaving them out would
+    raise the mean. They stay in, and a unit has no intensity if they could raise it by 1 dB.
+    """
+    at, values = voice.within(stretches), [np.nan] * len(PROSODY)
+    if len(f0 := voice.hertz[at][voice.hertz[at] > 0]) >= _MIN_FRAMES:
         values[:2] = f0.mean(), f0.max()
-    if len(level) >= _MIN_FRAMES:
-        values[2:] = 10 * np.log10(np.mean(10 ** (level / 10))), level.max()
+    at = at[voice.decibels[at] > SILENCE_DB]
+    level, leaked = voice.decibels[at] + FULL_SCALE_DB, voice.overlap[at]
+    energy = 10 ** (level / 10)
+    if len(at) >= _MIN_FRAMES and energy[leaked].sum() <= _MAX_LEAKED_SHARE * energy.sum():
+        values[2:] = 10 * np.log10(energy.mean()), level[~leaked].max()
     return values
 
 
-def _inside(times: np.ndarray, frames: range) -> np.ndarray:
-    return (times * FRAME_RATE >= frames.start - 0.5) & (times * FRAME_RATE < frames.stop - 0.5)
-
-
-def _voice_quality(
-    sound: Recording, stretches: list[tuple[float, float]], pitch_range: PitchRange
-) -> list[float]:
-    """Jitter, shimmer and HNR with Praat's default settings, on a unit's longest piece."""
+def _voice_quality(sound: Recording, frames: range, pitch_range: PitchRange) -> list[float]:
+    """Jitter, shimmer and HNR with Praat's default settings."""
     import parselmouth
     from parselmouth.praat import call
 
-    frames = max(_pieces(stretches), key=len, default=range(0))
     if len(frames) / FRAME_RATE <= 6 / pitch_range.floor:
         return [np.nan] * 3
     samples = sound.read(frames.start / FRAME_RATE, frames.stop / FRAME_RATE)

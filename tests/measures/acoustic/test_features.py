@@ -1,25 +1,32 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 import soundfile
 from pytest import approx
 
+from benchmarks.intonation_planted import planted_corpus
 from entrain_core import read_corpus
 from entrain_core.corpus.build import build_corpus
-from entrain_core.measures.acoustic.features import speech_pieces, unit_features, unit_table
+from entrain_core.measures.acoustic.analysis import measured_units
+from entrain_core.measures.acoustic.features import speech_pieces, unit_table
+from entrain_core.measures.options import AcousticOptions
 from entrain_core.study.pipeline import analyze
+from entrain_core.study.reviewing import stored_f0
 from tests.builders import corpus_of
 
 SPEECH = [("A", 0.5, 1.5, 120), ("B", 1.0, 2.0, 220), ("A", 2.5, 3.5, 140), ("B", 2.8, 3.2, 260)]
 
 
 def recorded(folder, shared_channel, rate=16_000, text=""):
-    """Buzzes at known pitches, whose level is 0.1 root mean square: 74 dB."""
+    """Buzzes at known pitches. A's level is 0.1 root mean square, or 74 dB, and B's 6 dB less."""
     time = np.arange(4 * rate) / rate
     sound = np.zeros((len(time), 2))
     for who, start, end, hertz in SPEECH:
         buzz = sum(np.sin(2 * np.pi * hertz * harmonic * time) for harmonic in (1, 2))
-        sound[:, int(who == "B")] += 0.1 * buzz * ((time >= start) & (time < end))
+        level = 0.05 if who == "B" else 0.1
+        sound[:, int(who == "B")] += level * buzz * ((time >= start) & (time < end))
     soundfile.write(folder / "c.wav", sound.sum(axis=1) if shared_channel else sound, rate)
     recordings = pd.DataFrame(
         {
@@ -33,8 +40,8 @@ def recorded(folder, shared_channel, rate=16_000, text=""):
 
 
 def features_of(corpus, voice_quality=False):
-    units = unit_table(speech_pieces(corpus, 0.05))
-    return unit_features(units, corpus.recordings, voice_quality)["features"]
+    options = AcousticOptions(voice_quality=voice_quality)
+    return measured_units(corpus, speech_pieces(corpus, 0.05), options)
 
 
 def test_units_end_at_pauses_and_noises_are_none():
@@ -56,7 +63,8 @@ def test_known_pitch_and_level(tmp_path, rate):
     found = features_of(recorded(tmp_path, False, rate), voice_quality=True)
     assert found["pitch_mean"].tolist() == approx([120, 220, 140, 260], rel=0.005)
     assert found["pitch_max"].tolist() == approx([120, 220, 140, 260], rel=0.03)
-    assert found[["intensity_mean", "intensity_max"]].to_numpy() == approx(74, abs=0.3)
+    for name in ("intensity_mean", "intensity_max"):
+        assert found[name].tolist() == approx([74, 68, 74, 68], abs=0.3)
     assert (found[["jitter", "shimmer"]] < 0.01).all(axis=None)
     assert (found["hnr"] > 20).all()
 
@@ -64,7 +72,7 @@ def test_known_pitch_and_level(tmp_path, rate):
 def test_overlap_on_a_shared_channel_is_left_out(tmp_path):
     found = features_of(recorded(tmp_path, True))
     assert found["pitch_mean"].tolist() == approx([120, 220, 140, np.nan], rel=0.005, nan_ok=True)
-    assert found["intensity_max"].tolist() == approx([74, 74, 74, np.nan], abs=0.3, nan_ok=True)
+    assert found["intensity_max"].tolist() == approx([74, 68, 74, np.nan], abs=0.3, nan_ok=True)
     assert found["overlap"].tolist() == approx([0.55, 0.55, 0.5, 1])
 
 
@@ -79,11 +87,30 @@ def test_a_corpus_with_sound_and_times_but_no_text(tmp_path):
     rows = study.measures.query("measure == 'session_proximity'").set_index("feature")
     own = rows[rows["conversation"] == "c"]
     assert own["value"]["pitch_mean"] == approx(-110, abs=1)
+    assert own["value"]["intensity_max"] == approx(-6, abs=0.1)
     assert "syllables" in own["note"]["speech_rate"]
     assert rows["value"].count() == 4
     assert study.utterances["pitch_mean"].tolist() == approx(
         [120, 220, 140, 260, *[np.nan] * 3], rel=0.005, nan_ok=True
     )
+
+
+def test_an_octave_error_does_not_set_the_highest_pitch(tmp_path):
+    """The user's own pitch track replaces Praat's, here with 80 ms an octave too high."""
+    corpus, times = recorded(tmp_path, False), np.arange(400) / 100
+    hertz = np.where(abs(times - 1) < 0.04, 200, 100)
+    np.savetxt(tmp_path / "c.f0", np.array([times, hertz, np.full(400, 210)]).T)
+    recordings = corpus.recordings.assign(pitch_path=str(tmp_path / "c.f0"))
+    found = features_of(replace(corpus, recordings=recordings))
+    assert found["pitch_max"].tolist() == found["pitch_mean"].tolist() == [100, 210, 100, 210]
+
+
+def test_both_families_use_one_track_of_each_conversation(tmp_path):
+    corpus, _ = planted_corpus(tmp_path, utterances=4)
+    study = analyze(corpus, tmp_path / "study", only=["intonation", "acoustic"], jobs=1)
+    assert len(list((study.path / "cache" / "track_speech").iterdir())) == 1
+    highest = [np.nanmax(stored_f0(study, number).hertz) for number in range(4)]
+    assert study.utterances["pitch_max"].tolist() == highest
 
 
 def test_real_speech_agrees_with_entrainment_metrics(shared):
