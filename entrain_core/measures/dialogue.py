@@ -11,7 +11,6 @@ from entrain_core.corpus.words import Tokens, tokenize
 from entrain_core.measures.arrays import group_sums
 from entrain_core.measures.baselines.matched_turns import TurnMatcher
 from entrain_core.measures.baselines.surrogates import member_traits, tie_breaks, without_partners
-from entrain_core.measures.convergence.curves import progress
 from entrain_core.measures.options import LexicalOptions, PairingOptions
 from entrain_core.measures.result import SpeakerIndex
 
@@ -29,18 +28,8 @@ class Dialogue(SpeakerIndex):
         return tokenize(self.corpus.utterances["spoken"])
 
     @cached_property
-    def member(self) -> np.ndarray:
-        """Who says each utterance, or -1."""
-        return self.members_of(self.corpus.utterances)
-
-    @cached_property
     def utterance_conversation(self) -> np.ndarray:
         return self.corpus.utterances["conversation"].factorize()[0]
-
-    @cached_property
-    def progress(self) -> np.ndarray:
-        """How far into its conversation each utterance starts, from 0 to 1."""
-        return progress(self.corpus.utterances)
 
     @cached_property
     def turns(self) -> Turns:

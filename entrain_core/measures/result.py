@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from entrain_core.corpus.model import Corpus
+from entrain_core.measures.convergence.curves import progress
 
 RESULT_COLUMNS = [
     *("conversation", "measure", "feature"),
@@ -82,6 +83,16 @@ class SpeakerIndex:
         return self.corpus.conversations["team"].factorize()[0][self.conversation]
 
     @cached_property
+    def member(self) -> np.ndarray:
+        """Who says each utterance, or -1."""
+        return self.members_of(self.corpus.utterances)
+
+    @cached_property
+    def progress(self) -> np.ndarray:
+        """How far into its conversation each utterance starts, from 0 to 1."""
+        return progress(self.corpus.utterances)
+
+    @cached_property
     def keys(self) -> np.ndarray:
         """A fingerprint of each conversation's utterances, which leaves out every name.
 
@@ -90,7 +101,7 @@ class SpeakerIndex:
         utterances = self.corpus.utterances
         conversation = utterances["conversation"].factorize()[0]
         firsts = np.unique(conversation, return_index=True)[1]
-        member = self.members_of(utterances)
+        member = self.member
         seat = np.where(member < 0, -1, member - np.searchsorted(self.conversation, conversation))
         position = np.arange(len(utterances)) - firsts[conversation]
         content = utterances.filter(["start", "end", "spoken", "dialogue_act"])

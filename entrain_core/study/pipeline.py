@@ -27,10 +27,11 @@ from entrain_core.study.index import INDEX, Result, is_study
 from entrain_core.study.ingest import PendingImport
 from entrain_core.study.relinking import missing_recordings
 from entrain_core.study.result_files import write_result_files
-from entrain_core.study.stages import StageRunner, Workers, clear_cache
+from entrain_core.study.stages import StageRunner, clear_cache
 from entrain_core.study.store import CACHE, FILE_DIGESTS
 from entrain_core.study.without_sound import needs_missing_sound, stored_measurements
 from entrain_core.tables import Tables
+from entrain_core.workers import Workers
 
 
 def analyze(

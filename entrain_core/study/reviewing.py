@@ -27,9 +27,10 @@ from entrain_core.review.summary import Extent, extent_of
 from entrain_core.study import currency, parquet
 from entrain_core.study.folder import Study
 from entrain_core.study.index import Index, State
-from entrain_core.study.stages import StageRunner, Workers
+from entrain_core.study.stages import StageRunner
 from entrain_core.study.store import CACHE
 from entrain_core.tables import one_by_one
+from entrain_core.workers import Workers
 
 _FAMILY = "intonation"
 

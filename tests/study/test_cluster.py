@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from entrain_core import InputError, analyze, read_corpus
-from entrain_core.study.stages import Workers, _call_in_version
+from entrain_core.workers import Workers, _call_in_version
 from tests.study.recorded import FAMILIES, exported, template
 
 distributed = pytest.importorskip("distributed")

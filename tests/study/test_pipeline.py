@@ -9,7 +9,7 @@ import soundfile
 from entrain_core import Study, analyze
 from entrain_core.measures.families import FAMILIES as CATALOG
 from entrain_core.study import currency, parquet, pipeline
-from entrain_core.study.stages import Workers
+from entrain_core.workers import Workers
 from tests.study.recorded import FAMILIES, command, copied, edit, exported, template
 
 

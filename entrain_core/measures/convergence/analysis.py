@@ -12,6 +12,7 @@ The functions here return four tables:
 """
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -19,27 +20,30 @@ import pandas as pd
 from entrain_core.corpus.model import Corpus
 from entrain_core.corpus.words import tokenize
 from entrain_core.measures.arrays import known_mean
-from entrain_core.measures.baselines.surrogates import generator
 from entrain_core.measures.convergence.curves import (
     LEVELS,
     VARIABLES,
     Comparison,
+    UtteranceScores,
     convergence_variables,
     interval_index,
-    progress,
 )
+from entrain_core.measures.convergence.drift import additive_share
 from entrain_core.measures.convergence.shuffles import (
-    UtteranceScores,
+    BATCH_SIZE,
+    Batch,
     add_slope,
-    additive_share,
     real_and_shuffled,
+    size_per_draw,
 )
 from entrain_core.measures.options import ConvergenceOptions
 from entrain_core.measures.result import SpeakerIndex, result_rows
 from entrain_core.tables import Tables, stacked
+from entrain_core.workers import spread
 
 _CURVES = ["team_difference", "chance", "chance_low", "chance_high"]
 _FEW_SHUFFLES = 20
+_BATCHES_PER_TASK, _MAX_TASKS = 8, 256
 _TOO_FEW = "Fewer than two intervals have two speakers with a score."
 _TOO_FINE = f"{_TOO_FEW} For so few utterances, set fewer intervals in the Convergence settings."
 _NO_CORRECTION = (
@@ -64,22 +68,21 @@ def team_convergence(
         by_length: Whether what a shared trend in length does to the values counts as chance.
     """
     lengths = tokenize(corpus.utterances["spoken"]).lengths if by_length else None
-    parts = []
+    index, parts = SpeakerIndex(corpus, seed), []
     for feature, column in features.reindex(corpus.utterances.index).items():
         values = column.to_numpy(dtype=float, na_value=np.nan)
         scores = UtteranceScores(
             values[:, None], np.isfinite(values).astype(float), lengths=lengths
         )
-        parts.append(convergence_of(corpus, scores, {str(feature): LEVELS}, options, seed))
+        parts.append(convergence_of(index, scores, {str(feature): LEVELS}, options))
     return stacked(parts)
 
 
 def convergence_of(
-    corpus: Corpus,
+    index: SpeakerIndex,
     scores: UtteranceScores,
     comparisons: Mapping[str, Comparison],
     options: ConvergenceOptions,
-    seed: int,
     exclusions: np.ndarray | str = "",
 ) -> Tables:
     """The tables for one kind of score. Each way to compare two speakers' scores is a feature.
@@ -87,50 +90,24 @@ def convergence_of(
     Args:
         exclusions: For each conversation that was given no scores, the reason.
     """
-    utterances = corpus.utterances
-    names = corpus.conversations["conversation"]
-    time = progress(utterances)
-    index = SpeakerIndex(corpus)
-    speaker = index.members_of(utterances)
+    utterances, names = index.corpus.utterances, index.corpus.conversations["conversation"]
+    conversation, speaker, time = index.conversation, index.member, index.progress
     used = np.flatnonzero((speaker >= 0) & (scores.weights > 0))
-    by_conversation = np.split(used, np.searchsorted(used, corpus.first_utterances().iloc[1:]))
+    counts = [count for count in (options.intervals - 1, options.intervals + 1) if count >= 2]
 
-    conversation, speaker_of = index.conversation, speaker[used]
-    additive = additive_share(scores.take(used), conversation[speaker_of], speaker_of, time[used])
-
-    def compute(options: ConvergenceOptions) -> tuple[np.ndarray, np.ndarray]:
-        """The ``_CURVES``; and the variables' values and chance levels."""
-        shape = (len(comparisons), len(names))
-        curves = np.full((len(_CURVES), *shape, options.intervals), np.nan)
-        variables = np.full((2, len(VARIABLES), *shape), np.nan)
-        corrections = np.empty(shape)
-        for number, (key, rows) in enumerate(zip(index.keys, by_conversation, strict=True)):
-            draws, correction = real_and_shuffled(
-                scores.take(rows),
-                speaker[rows],
-                time[rows],
-                list(comparisons.values()),
-                options,
-                generator(seed, "convergence", key),
-                additive,
-            )
-            curves[:, :, number] = _real_and_band(draws)
-            by_draw = np.array(list(convergence_variables(draws).values()))
-            variables[..., number] = by_draw[..., 0], known_mean(by_draw[..., 1:])
-            corrections[:, number] = correction[:, 0] - correction[:, 1:].mean(axis=1)
-        # Baseline slope = mean shuffled slope + real correction - mean shuffled correction.
-        variables[1, VARIABLES.index("convergence_slope")] += corrections
-        chance = _CURVES.index("chance")
-        curves[chance] = add_slope(curves[chance], corrections)
-        return curves, variables
-
-    curves, variables = compute(options)
-    rough = options.model_copy(update={"shuffles": _FEW_SHUFFLES})
-    nearby = {
-        count: compute(rough.model_copy(update={"intervals": count}))[1]
-        for count in (options.intervals - 1, options.intervals + 1)
-        if count >= 2
-    }
+    curves = np.full((len(_CURVES), len(comparisons), len(names), options.intervals), np.nan)
+    by_count = np.full((1 + len(counts), 2, len(VARIABLES), len(comparisons), len(names)), np.nan)
+    if batches := _batches(index, scores, used, options):
+        per_task = max(_BATCHES_PER_TASK, -(-len(batches) // _MAX_TASKS))
+        tasks = [
+            (batches[at : at + per_task], list(comparisons.values()), options, counts)
+            for at in range(0, len(batches), per_task)
+        ]
+        outputs = [each for part in spread(_curves_and_variables, tasks) for each in part]
+        scored = np.unique(conversation[speaker[used]])
+        curves[:, :, scored] = np.concatenate([each for each, _ in outputs], axis=2)
+        by_count[..., scored] = np.concatenate([each for _, each in outputs], axis=-1)
+    variables, nearby = by_count[0], dict(zip(counts, by_count[1:], strict=True))
 
     # Fewer intervals help only where two speakers each have scores enough for a curve.
     scored_twice = np.bincount(speaker[used], minlength=len(conversation)) >= 2
@@ -154,11 +131,62 @@ def convergence_of(
     )
 
 
+def _batches(
+    index: SpeakerIndex, scores: UtteranceScores, used: np.ndarray, options: ConvergenceOptions
+) -> list[Batch]:
+    """The ``used`` utterances, in as many whole conversations at a time as fit ``BATCH_SIZE``."""
+    scores, time = scores.take(used), index.progress[used]
+    members, speaker = np.unique(index.member[used], return_inverse=True)
+    scored, of_speaker = np.unique(index.conversation[members], return_inverse=True)
+    conversation = of_speaker[speaker]
+    additive = additive_share(scores, conversation, speaker, time)
+    counts = np.bincount(conversation), np.bincount(of_speaker)
+    sizes = options.shuffles * size_per_draw(*counts, options.intervals, scores.values.shape[1])
+    firsts, filled = [], np.inf
+    for number, size in enumerate(np.asarray(sizes).tolist()):
+        if (filled := filled + size) > BATCH_SIZE:
+            firsts.append(number)
+            filled = size
+    batches = []
+    for first, end in pairwise([*firsts, len(scored)]):
+        rows = slice(*np.searchsorted(conversation, [first, end]))
+        own = conversation[rows] - first, speaker[rows] - speaker[rows].min(), time[rows]
+        keys = index.keys[scored[first:end]].tolist()
+        batches.append(Batch(scores.take(rows), *own, keys, index.seed, additive))
+    return batches
+
+
+def _curves_and_variables(
+    batches: list[Batch],
+    comparisons: list[Comparison],
+    options: ConvergenceOptions,
+    other_counts: list[int],
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each batch the ``_CURVES``; and the variables, also with other counts of intervals."""
+    rough = ({"shuffles": _FEW_SHUFFLES, "intervals": count} for count in other_counts)
+    others, outputs = [options.model_copy(update=changes) for changes in rough], []
+    for batch in batches:
+        draws, correction = real_and_shuffled(batch, comparisons, options)
+        curves = np.array(_real_and_band(draws))
+        curves[_CURVES.index("chance")] = add_slope(curves[_CURVES.index("chance")], correction)
+        nearby = (_variables(*real_and_shuffled(batch, comparisons, each)) for each in others)
+        outputs.append((curves, np.array([_variables(draws, correction), *nearby])))
+    return outputs
+
+
+def _variables(draws: np.ndarray, correction: np.ndarray) -> np.ndarray:
+    """The values and the chance levels of the ``VARIABLES``."""
+    by_draw = np.array(list(convergence_variables(draws).values()))
+    chance = known_mean(by_draw[..., 1:])
+    chance[VARIABLES.index("convergence_slope")] += correction
+    return np.array([by_draw[..., 0], chance])
+
+
 def _real_and_band(draws: np.ndarray) -> list[np.ndarray]:
-    """The ``_CURVES``, from TDiff by distance, draw and interval. The first draw is real."""
-    shuffled = np.sort(draws[:, 1:], axis=1)
-    tail = int(0.025 * (shuffled.shape[1] - 1))
-    return [draws[:, 0], shuffled.mean(axis=1), shuffled[:, tail], shuffled[:, -1 - tail]]
+    """The ``_CURVES``, from TDiff by draw and interval. The first draw is real."""
+    shuffled = np.sort(draws[..., 1:, :], axis=-2)
+    tail = int(0.025 * (shuffled.shape[-2] - 1))
+    return [draws[..., 0, :], shuffled.mean(axis=-2), *np.moveaxis(shuffled, -2, 0)[[tail, ~tail]]]
 
 
 def _measure_table(

@@ -2,11 +2,12 @@
 
 These follow Yu, Litman, Ma & Wu, section 5.2 and equations 6 and 7. Axes:
 
-    scores   (..., interval, category), missing where the speaker is silent
+    scores   (speaker, interval, category, draw), 0 where the speaker is silent
     curves   (..., interval): the team difference TDiff, missing where fewer than two speak
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,40 @@ Distance = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 # Two intervals that differ by less than this share of the curve's height differ only by rounding.
 _CURVE_TOLERANCE = 1e-12
+
+
+@dataclass(frozen=True)
+class UtteranceScores:
+    """Utterances' scores. A speaker's score is the sum of ``values`` over the sum of ``weights``.
+
+    Attributes:
+        values: A row per utterance and a column per category.
+        weights: 1 to get means, the number of words to get shares, 0 to leave an utterance out.
+        strata: Given if the values count words: a number from 0 per utterance. Shuffles stay
+            within a stratum.
+        lengths: Given if the values depend on an utterance's length: its words.
+        displayed: What to show as a speaker's score, if not the first category.
+    """
+
+    values: np.ndarray
+    weights: np.ndarray
+    strata: np.ndarray | None = None
+    displayed: np.ndarray | None = None
+    lengths: np.ndarray | None = None
+
+    def take(self, rows: np.ndarray | slice) -> "UtteranceScores":
+        """These utterances' scores."""
+        optional = (self.strata, self.displayed, self.lengths)
+        more = (None if part is None else part[rows] for part in optional)
+        return UtteranceScores(self.values[rows], self.weights[rows], *more)
+
+    def stratified(self, group: np.ndarray) -> np.ndarray:
+        """A number for each utterance's group and stratum."""
+        return group if self.strata is None else group * (self.strata.max() + 1) + self.strata
+
+    def totals(self) -> np.ndarray:
+        """What each utterance adds to the score that is shown."""
+        return self.values[:, 0] if self.displayed is None else self.displayed
 
 
 def interval_numbers(utterances: pd.DataFrame, intervals: int) -> np.ndarray:
@@ -52,60 +87,77 @@ def progress(utterances: pd.DataFrame) -> np.ndarray:
 class Comparison(NamedTuple):
     """A distance between scores, and the matching way to recentre scores on a partner's mean.
 
-    The variance correction uses ``recentre(scores, target)``. The distance between scores and
-    their recentred copy must not depend on the speaker's trend, or that trend would be mistaken for
-    a change in their variance.
+    The variance correction uses ``recentre(scores, shares, means, target)``, where ``shares`` is
+    each interval's weight in a speaker's mean. The distance between scores and their recentred copy
+    must not depend on the speaker's trend, or that trend would be mistaken for a change in their
+    variance.
+
+    Attributes:
+        metric: SciPy's name for the distance.
+        unit: A factor for the distance.
     """
 
     distance: Distance
-    recentre: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    metric: str
+    recentre: Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+    unit: float = 1
 
 
 def absolute(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The sum of |a - b|."""
-    return np.einsum("...c->...", np.abs(a - b))
+    """The sum of |a - b| over the categories."""
+    gap = a - b
+    return np.abs(gap, out=gap).sum(axis=-2)
 
 
 def relative(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The sum of |a - b| / (a + b), with 0 where both are 0."""
-    return np.einsum("...c->...", np.abs(a - b) / np.maximum(a + b, np.finfo(float).tiny))
+    """The sum of |a - b| / (a + b) over the categories, with 0 where both are 0."""
+    gap, total = a - b, a + b
+    total += np.finfo(total.dtype).tiny
+    return np.divide(np.abs(gap, out=gap), total, out=gap).sum(axis=-2)
 
 
-def _shifted(scores: np.ndarray, target: np.ndarray) -> np.ndarray:
-    return scores + (target - interval_means(scores))
+def _shifted(
+    scores: np.ndarray, shares: np.ndarray, means: np.ndarray, target: np.ndarray
+) -> np.ndarray:
+    return scores + (target - means)
 
 
-def _scaled(rates: np.ndarray, target: np.ndarray) -> np.ndarray:
-    return rates * _mean_ratio(target, interval_means(rates))
+def _scaled(
+    rates: np.ndarray, shares: np.ndarray, means: np.ndarray, target: np.ndarray
+) -> np.ndarray:
+    return rates * _mean_ratio(target, means)
 
 
-def _shifted_rates(rates: np.ndarray, target: np.ndarray) -> np.ndarray:
+def _shifted_rates(
+    rates: np.ndarray, shares: np.ndarray, means: np.ndarray, target: np.ndarray
+) -> np.ndarray:
     """target + trend + residual · sqrt(target / mean), where the trend is linear and has mean 0.
 
     The variance of a count is proportional to its mean, so residuals scale by the square root.
     """
-    time = np.where(np.isnan(rates[..., :1]), np.nan, np.arange(rates.shape[-2])[:, None])
-    time -= interval_means(time)
-    trend = time * interval_means(time * rates) / interval_means(time**2)
-    own = interval_means(rates)
-    noise = rates - own - trend
-    return np.maximum(target + trend + noise * np.sqrt(_mean_ratio(target, own)), 0)
+    number = np.arange(shares.shape[1], dtype=rates.dtype)
+    time = number - (shares @ number)[:, None]
+    variance = (shares * time**2).sum(axis=1, keepdims=True)
+    trend_slope = interval_sums(rates, shares * time / np.maximum(variance, 1e-9))
+    scale = np.sqrt(_mean_ratio(target, means))
+    moved = rates * scale
+    moved += time[..., None, None] * (trend_slope * (1 - scale))
+    moved += target - means * scale
+    return np.maximum(moved, 0, out=moved)
 
 
 def _mean_ratio(target: np.ndarray, own: np.ndarray) -> np.ndarray:
     return target / np.where(own == 0, 1, own)
 
 
-def interval_means(scores: np.ndarray) -> np.ndarray:
-    """The mean over the intervals in which a speaker has a score, on an axis of length 1."""
-    present = ~np.isnan(scores[..., :1])
-    sums = np.einsum("...ic->...c", np.where(present, scores, 0))[..., None, :]
-    return ratio(sums, present.sum(axis=-2, keepdims=True))
+def interval_sums(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each speaker's weighted sum over the intervals, on an axis of length 1."""
+    return np.einsum("si,sicd->scd", weights, scores)[:, None]
 
 
-LEVELS = Comparison(absolute, _shifted)
-RATES_IN_POINTS = Comparison(lambda a, b: 100 * absolute(a, b), _shifted_rates)
-RATES_AS_RATIOS = Comparison(relative, _scaled)
+LEVELS = Comparison(absolute, "cityblock", _shifted)
+RATES_IN_POINTS = Comparison(absolute, "cityblock", _shifted_rates, unit=100)
+RATES_AS_RATIOS = Comparison(relative, "canberra", _scaled)
 
 
 def changes(curves: np.ndarray) -> np.ndarray:

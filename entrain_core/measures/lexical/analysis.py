@@ -9,8 +9,11 @@ from entrain_core.corpus.model import Corpus
 from entrain_core.errors import InputError
 from entrain_core.measures import registry
 from entrain_core.measures.convergence.analysis import convergence_of, team_convergence
-from entrain_core.measures.convergence.curves import RATES_AS_RATIOS, RATES_IN_POINTS
-from entrain_core.measures.convergence.shuffles import UtteranceScores
+from entrain_core.measures.convergence.curves import (
+    RATES_AS_RATIOS,
+    RATES_IN_POINTS,
+    UtteranceScores,
+)
 from entrain_core.measures.exchanges import combined
 from entrain_core.measures.lexical.data import LexicalData
 from entrain_core.measures.options import ConvergenceOptions, LexicalOptions
@@ -67,7 +70,7 @@ def function_word_curves(data: LexicalData, options: ConvergenceOptions) -> Tabl
         "function_words_weighted": RATES_AS_RATIOS,
         "function_words_unweighted": RATES_IN_POINTS,
     }
-    return convergence_of(data.corpus, scores, comparisons, options, data.seed, exclusions)
+    return convergence_of(data, scores, comparisons, options, exclusions)
 
 
 def column_curves(data: LexicalData, options: ConvergenceOptions) -> Tables:

@@ -35,7 +35,7 @@ def style_matching(data: LexicalData) -> Tables:
     """
 
     def similarity(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return 1 - relative(a, b) / a.shape[-1]
+        return 1 - relative(a.T, b.T) / a.shape[-1]
 
     names = "style_matching", "function_words"
     return _rate_similarity(data, names, data.category_counts, similarity, data.category_exclusions)
@@ -56,7 +56,7 @@ def high_frequency_words(data: LexicalData) -> Tables:
         feature, counts = "top_words", tokens.matrix()[:, top]
 
     def similarity(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return 0.0 - absolute(a, b)
+        return 0.0 - absolute(a.T, b.T)
 
     names = "high_frequency_words", feature
     return _rate_similarity(data, names, counts, similarity, np.full(len(data.names), ""))

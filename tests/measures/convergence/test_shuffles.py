@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 
 from entrain_core.measures.convergence.analysis import convergence_of
-from entrain_core.measures.convergence.curves import RATES_AS_RATIOS, RATES_IN_POINTS
-from entrain_core.measures.convergence.shuffles import UtteranceScores
+from entrain_core.measures.convergence.curves import (
+    RATES_AS_RATIOS,
+    RATES_IN_POINTS,
+    UtteranceScores,
+)
 from entrain_core.measures.options import ConvergenceOptions
+from entrain_core.measures.result import SpeakerIndex
 from tests.builders import random_corpus
 
 RATES = np.array([0.08, 0.08, 0.06, 0.13, 0.1, 0.06, 0.05, 0.03, 0.01])
@@ -29,7 +33,9 @@ def slopes(corpus, *, drift=0.0, gain=0.0, closing=0.0, unsteady=0.0):
     counts = rng.poisson(words * rates * rng.gamma(1 / spread, spread, rates.shape))
     scored = UtteranceScores(counts.astype(float), words[:, 0], np.log2(words[:, 0]).astype(int))
     comparisons = {"points": RATES_IN_POINTS, "ratios": RATES_AS_RATIOS}
-    rows = convergence_of(corpus, scored, comparisons, ConvergenceOptions(shuffles=20), 0)
+    rows = convergence_of(
+        SpeakerIndex(corpus), scored, comparisons, ConvergenceOptions(shuffles=20)
+    )
     rows = rows["measures"].query("measure == 'convergence_slope'")
     rows = rows.assign(excess=rows["value"] - rows["baseline"])
     return rows.groupby("feature")[["value", "excess"]]
@@ -62,7 +68,10 @@ def test_more_shuffles_make_the_chance_level_depend_less_on_the_seed():
 
     def spread(shuffles):
         options, compared = ConvergenceOptions(shuffles=shuffles), {"points": RATES_IN_POINTS}
-        runs = (convergence_of(corpus, scored, compared, options, seed) for seed in range(4))
+        runs = (
+            convergence_of(SpeakerIndex(corpus, seed), scored, compared, options)
+            for seed in range(4)
+        )
         found = [run["measures"].query("measure == 'convergence_slope'") for run in runs]
         return np.var([rows["baseline"] for rows in found], axis=0).mean() ** 0.5
 

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from entrain_core.errors import InputError
-from entrain_core.study.stages import Workers
+from entrain_core.workers import Workers
 
 
 def refuse():
