@@ -15,6 +15,8 @@ from entrain_core.errors import InputError
 Output = TypeVar("Output")
 Task = tuple[Callable[..., Output], int, tuple[Any, ...]]
 
+# The most tasks to make of a job in which every task is sent the whole corpus's counts.
+MAX_TASKS = 16
 _CONNECT_SECONDS = 10
 # A wait without a time limit can't be interrupted on Windows, nor by `_thread.interrupt_main`.
 _JOIN_SECONDS = 0.1

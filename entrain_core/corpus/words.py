@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,11 @@ class Tokens:
     def frequencies(self) -> np.ndarray:
         """How often each word of the vocabulary occurs."""
         return np.bincount(self.word, minlength=len(self.vocabulary))
+
+    def by_text(self) -> list[list[str]]:
+        """Each text's words."""
+        words = np.array(self.vocabulary, dtype=object)[self.word].tolist()
+        return [words[start:end] for start, end in pairwise([0, *self.lengths.cumsum().tolist()])]
 
     def regrouped(self, group: np.ndarray, count: int) -> "Tokens":
         """The same words with ``count`` groups as texts, given each text's group or -1 for none."""

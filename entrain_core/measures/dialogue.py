@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from entrain_core.corpus.turns import Turns, spoken_turns, turn_texts
-from entrain_core.corpus.words import Tokens, tokenize
 from entrain_core.measures.arrays import group_sums
 from entrain_core.measures.baselines.matched_turns import TurnMatcher
 from entrain_core.measures.baselines.surrogates import member_traits, tie_breaks, without_partners
@@ -22,10 +21,6 @@ class Dialogue(SpeakerIndex):
     """Turns are numbered through the whole corpus. Each property is computed on first use."""
 
     options: PairingOptions = field(default_factory=PairingOptions)
-
-    @cached_property
-    def tokens(self) -> Tokens:
-        return tokenize(self.corpus.utterances["spoken"])
 
     @cached_property
     def utterance_conversation(self) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from entrain_core.corpus.model import Corpus
+from entrain_core.corpus.words import Tokens, tokenize
 from entrain_core.measures.convergence.curves import progress
 
 RESULT_COLUMNS = [
@@ -88,24 +89,34 @@ class SpeakerIndex:
         return self.members_of(self.corpus.utterances)
 
     @cached_property
+    def tokens(self) -> Tokens:
+        """Each utterance's words; none for a family that is not given the text."""
+        return tokenize(self.corpus.utterances.reindex(columns=["spoken"])["spoken"].astype("str"))
+
+    @cached_property
     def progress(self) -> np.ndarray:
         """How far into its conversation each utterance starts, from 0 to 1."""
         return progress(self.corpus.utterances)
 
     @cached_property
     def keys(self) -> np.ndarray:
-        """A fingerprint of each conversation's utterances, which leaves out every name.
+        """A fingerprint of each conversation's utterances, without names, case or punctuation.
 
-        Draws are seeded and ties broken with it, so renaming or reordering moves no result.
+        Draws are seeded and ties broken with it, so those and the order move no result.
         """
         utterances = self.corpus.utterances
         conversation = utterances["conversation"].factorize()[0]
         firsts = np.unique(conversation, return_index=True)[1]
         member = self.member
-        seat = np.where(member < 0, -1, member - np.searchsorted(self.conversation, conversation))
+        speaker = np.where(
+            member < 0, -1, member - np.searchsorted(self.conversation, conversation)
+        )
         position = np.arange(len(utterances)) - firsts[conversation]
-        content = utterances.filter(["start", "end", "spoken", "dialogue_act"])
-        content = content.assign(seat=seat, position=position)
+        word_hashes = pd.util.hash_array(np.array(self.tokens.vocabulary, dtype=object))
+        words = np.zeros(len(utterances), np.uint64)
+        np.add.at(words, self.tokens.text, word_hashes[self.tokens.word])
+        content = utterances.filter(["start", "end", "dialogue_act"])
+        content = content.assign(words=words, speaker=speaker, position=position)
         hashes = pd.util.hash_pandas_object(content, index=False).to_numpy()
         return np.add.reduceat(hashes, firsts).astype(str).astype(object)
 

@@ -90,7 +90,7 @@ def acoustic_tables(data: AcousticData) -> Tables:
     found = [function(data, feature) for function in functions for feature in data.features]
     tables = [each for each in found if not isinstance(each, TurnScore)]
     scores = [each for each in found if isinstance(each, TurnScore)]
-    return stacked([exchange_tables(data, scores), *tables])
+    return stacked([exchange_tables(data, scores, parallel=True), *tables])
 
 
 def utterance_tables(

@@ -134,13 +134,13 @@ class TurnMatcher:
         ]
         chosen = np.full((len(team), SURROGATE_TURNS), -1)
         by_point = np.lexsort((tie_break[self.member], point))
-        for matched, reach in rules:
+        for matched, tolerance in rules:
             stratum = _strata(condition, *matched)
             is_open = np.isin(stratum, stratum[chosen[:, 1] < 0])
             order = by_point[is_open[by_point]]
             order = order[np.argsort(stratum[order], kind="stable")]
             at = nearest_of_other_teams(stratum[order], team[order], point[order], SURROGATE_TURNS)
-            valid = (at >= 0) & (np.abs(point[order[at]] - point[order, None]) <= reach)
+            valid = (at >= 0) & (np.abs(point[order[at]] - point[order, None]) <= tolerance)
             better = valid.sum(axis=1) > (chosen[order] >= 0).sum(axis=1)
             better &= chosen[order, 1] < 0
             chosen[order[better]] = np.where(valid, order[at], -1)[better]

@@ -9,12 +9,13 @@ import pandas as pd
 from entrain_core.measures.arrays import group_means, known_mean
 from entrain_core.measures.result import SpeakerIndex
 from entrain_core.tables import Tables, stacked
+from entrain_core.workers import MAX_TASKS, spread
 
 NO_SURROGATES = "No other team in the same condition has a speaker to serve as a surrogate partner."
 _GENDER = ("gender", "sex")
 _MAX_CONTROL_TEAMS = 9
 PAIR_SURROGATES = 10
-_PAIRS_AT_ONCE = 2000
+_PAIRS_AT_ONCE, _PAIRS_PER_TASK = 2000, 100_000
 
 # Takes members, their surrogates, and lists of as many reference members. For each list it gives
 # similarity(member, reference's partners) - similarity(surrogate, reference's partners).
@@ -119,9 +120,9 @@ def pair_tables(
         similarity: Takes speakers, partners, and the rival that each partner is set against.
     """
 
-    def scored(*members: np.ndarray) -> np.ndarray:
-        steps = range(0, len(members[0]), _PAIRS_AT_ONCE)
-        parts = (similarity(*(each[at : at + _PAIRS_AT_ONCE] for each in members)) for at in steps)
+    def scored(members: np.ndarray) -> np.ndarray:
+        steps = range(0, members.shape[1], _PAIRS_AT_ONCE)
+        parts = (similarity(*members[:, at : at + _PAIRS_AT_ONCE]) for at in steps)
         return np.hstack([np.empty((len(names), 0)), *parts])
 
     usable = (speaker_size[speaker] > 0) & (partner_size[partner] > 0)
@@ -138,15 +139,26 @@ def pair_tables(
     third = (candidates >= 0) & (index.team[candidates] != index.team[other, None])
     has = third.any(axis=1)
     control = candidates[has, third[has].argmax(axis=1)]
-    advantage = scored(speaker[pair], real, other) - scored(speaker[pair], other, real)
-    real, other = real[has], other[has]
-    advantage[:, has] -= np.nan_to_num(scored(control, real, other) - scored(control, other, real))
+    rivals = np.array([real, other])
+    triples = [
+        np.array([speaker, partner, partner]),
+        *(np.vstack([speaker[pair], each]) for each in (rivals, rivals[::-1])),
+        *(np.vstack([control, each[:, has]]) for each in (rivals, rivals[::-1])),
+    ]
+    ends = np.cumsum([each.shape[1] for each in triples])
+    tasks = np.array_split(
+        np.hstack(triples), np.clip(ends[-1] // _PAIRS_PER_TASK, 1, MAX_TASKS), 1
+    )
+    scores = np.hstack(spread(scored, [(each,) for each in tasks]))
+    values, own, with_surrogate, *controlled = np.hsplit(scores, ends[:-1])
+    advantage = own - with_surrogate
+    advantage[:, has] -= np.nan_to_num(controlled[0] - controlled[1])
 
     conversation, total, parts = index.conversation[speaker], len(index.names), []
     n = speaker_size[speaker]
     talkers = np.unique(speaker)
     all_n = np.bincount(index.conversation[talkers], speaker_size[talkers], total)
-    for name, value, each in zip(names, scored(speaker, partner, partner), advantage, strict=True):
+    for name, value, each in zip(names, values, advantage, strict=True):
         excess = np.where(np.isnan(value), np.nan, group_means(pair, each, len(speaker)))
         mean, mean_excess = (group_means(conversation, x, total) for x in (value, excess))
         parts.append(
@@ -197,8 +209,8 @@ def without_partners(
         owners: The member that each of those is, or is said by.
     """
     person = index.corpus.speakers["person"].factorize()[0]
-    seats = index.conversation * len(person)
-    is_partner = np.isin(seats[members, None] + person[owners], seats + person)
+    offset = index.conversation * len(person)
+    is_partner = np.isin(offset[members, None] + person[owners], offset + person)
     chosen = np.where(is_partner & (person[owners] != person[members, None]), -1, chosen)
     return np.take_along_axis(chosen, np.argsort(chosen < 0, axis=1, kind="stable"), axis=1)
 
@@ -218,8 +230,8 @@ def member_traits(index: SpeakerIndex) -> list[np.ndarray]:
 def tie_breaks(index: SpeakerIndex) -> np.ndarray:
     """An arbitrary number for each member, which depends only on what their conversation holds."""
     conversation = index.conversation
-    seat = np.arange(len(conversation)) - np.searchsorted(conversation, conversation)
-    members = pd.DataFrame({"key": index.keys[conversation], "seat": seat})
+    position = np.arange(len(conversation)) - np.searchsorted(conversation, conversation)
+    members = pd.DataFrame({"key": index.keys[conversation], "position": position})
     return pd.util.hash_pandas_object(members, index=False).to_numpy()
 
 

@@ -18,7 +18,6 @@ import numpy as np
 import pandas as pd
 
 from entrain_core.corpus.model import Corpus
-from entrain_core.corpus.words import tokenize
 from entrain_core.measures.arrays import known_mean
 from entrain_core.measures.convergence.curves import (
     LEVELS,
@@ -67,8 +66,8 @@ def team_convergence(
         features: Numbers, indexed by utterance number. Utterances may be missing or left out.
         by_length: Whether what a shared trend in length does to the values counts as chance.
     """
-    lengths = tokenize(corpus.utterances["spoken"]).lengths if by_length else None
     index, parts = SpeakerIndex(corpus, seed), []
+    lengths = index.tokens.lengths if by_length else None
     for feature, column in features.reindex(corpus.utterances.index).items():
         values = column.to_numpy(dtype=float, na_value=np.nan)
         scores = UtteranceScores(

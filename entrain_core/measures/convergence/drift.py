@@ -98,19 +98,22 @@ def additive_share(
     if scores.strata is None or not len(speaker):
         return 0
     rates = rates_of(scores, conversation, speaker, time)
-    t, talk = rates.centred_time[:, None], np.zeros(speaker.max() + 1, int)
-    talk[speaker] = conversation
+    t, of_speaker = rates.centred_time[:, None], np.zeros(speaker.max() + 1, int)
+    of_speaker[speaker] = conversation
     parts = t * rates.counts, t**2 * rates.own, t**2 * rates.pooled
     u, own, pooled, noise = (
-        group_sums(speaker, each, len(talk))
+        group_sums(speaker, each, len(of_speaker))
         for each in (*parts, (t * (rates.counts - rates.own)) ** 2)
     )
     total, all_own, all_pooled, variance = (
-        group_sums(talk, each, talk.max() + 1)[talk] for each in (u, own, pooled, noise)
+        group_sums(of_speaker, each, of_speaker.max() + 1)[of_speaker]
+        for each in (u, own, pooled, noise)
     )
     weight = np.where(all_own > 1e-9, 1 / np.maximum(all_own, 1e-9), 0)
     x = pooled / np.maximum(all_pooled, 1e-9) - own * weight
-    drift = group_sums(talk, weight * x**2 * (total**2 - variance), talk.max() + 1).sum(axis=1)
+    drift = group_sums(of_speaker, weight * x**2 * (total**2 - variance), of_speaker.max() + 1).sum(
+        axis=1
+    )
     if drift.sum() <= 2 * np.sqrt(drift @ drift):
         return 0
     share = np.sum(weight * x * total * (u - own * weight * total)) / drift.sum()

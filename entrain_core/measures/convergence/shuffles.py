@@ -99,21 +99,21 @@ def real_and_shuffled(
     an interval. A shuffle keeps each speaker's number of utterances in each interval. The
     correction is the real conversation's variance correction less the mean of the shuffles'.
     """
-    scores, talk = batch.scores, batch.speaker_conversation
+    scores, of_speaker = batch.scores, batch.speaker_conversation
     intervals, categories = options.intervals, scores.values.shape[1]
     # Within an interval, cells are in an order that is unrelated to when the speakers joined.
-    seat = np.arange(len(talk)) - np.searchsorted(talk, talk)
-    rank = np.argsort(np.argsort(seat * _GOLDEN_RATIO % 1, kind="stable"))
+    position = np.arange(len(of_speaker)) - np.searchsorted(of_speaker, of_speaker)
+    rank = np.argsort(np.argsort(position * _GOLDEN_RATIO % 1, kind="stable"))
     slot = batch.conversation * intervals + interval_index(batch.time, intervals)
     _, firsts, cell = np.unique(
-        slot * len(talk) + rank[batch.speaker], return_index=True, return_inverse=True
+        slot * len(of_speaker) + rank[batch.speaker], return_index=True, return_inverse=True
     )
     slot, speaker = slot[firsts], batch.speaker[firsts]
     one, other = _pairs_within(slot)
     shared, starts, pairs = np.unique(slot[one], return_index=True, return_counts=True)
-    present = np.zeros((len(talk), intervals), dtype=bool)
+    present = np.zeros((len(of_speaker), intervals), dtype=bool)
     present[speaker, slot % intervals] = True
-    partners = np.bincount(talk)[talk, None] - 1
+    partners = np.bincount(of_speaker)[of_speaker, None] - 1
 
     curves = np.full((len(comparisons), len(batch.keys) * intervals, 1 + options.shuffles), np.nan)
 
@@ -127,14 +127,14 @@ def real_and_shuffled(
         """In each draw a speaker is recentred on one partner, and in the next on the next."""
         by_speaker = np.zeros((*present.shape, categories, len(draws)), cell_scores.dtype)
         by_speaker[speaker, slot % intervals] = cell_scores
-        step = (seat[:, None] + 1 + draws % np.maximum(partners, 1)) % (partners + 1)
-        partner = np.searchsorted(talk, talk)[:, None] + step
+        step = (position[:, None] + 1 + draws % np.maximum(partners, 1)) % (partners + 1)
+        partner = np.searchsorted(of_speaker, of_speaker)[:, None] + step
         return variance_corrections(by_speaker, present, partner, comparisons)
 
     sums = group_sums(cell, np.column_stack([scores.values, scores.weights]), len(slot))
     real = (sums[:, :-1] / sums[:, -1:])[..., None]
     fill(slice(1), real)
-    for cells in _runs(slot) if len(talk) > MAX_PARTNERS else []:
+    for cells in _runs(slot) if len(of_speaker) > MAX_PARTNERS else []:
         if cells.stop - cells.start > MAX_PARTNERS + 1:  # The real curve takes every pair.
             from scipy.spatial.distance import pdist
 
@@ -145,7 +145,7 @@ def real_and_shuffled(
     correction = ratio((corrections(real, each_partner) * used).sum(axis=-1), used.sum(axis=-1))
 
     shuffled_scores = _shuffler(batch, cell, options)
-    size = size_per_draw(len(cell), len(talk), intervals, categories)
+    size = size_per_draw(len(cell), len(of_speaker), intervals, categories)
     step = options.shuffles if len(batch.keys) > 1 else max(1, BATCH_SIZE // int(size))
     for done in range(0, options.shuffles, step):
         draws = np.arange(done, min(done + step, options.shuffles))
@@ -154,8 +154,8 @@ def real_and_shuffled(
         correction -= corrections(shuffled, draws).sum(axis=-1, dtype=float) / options.shuffles
 
     known = ~np.isnan(correction[0])
-    totals = group_sums(talk[known], correction[:, known].T, len(batch.keys)).T
-    correction = ratio(totals, np.bincount(talk[known], minlength=len(batch.keys)))
+    totals = group_sums(of_speaker[known], correction[:, known].T, len(batch.keys)).T
+    correction = ratio(totals, np.bincount(of_speaker[known], minlength=len(batch.keys)))
     units = np.array([each.unit for each in comparisons])[:, None]
     curves = curves.reshape(len(comparisons), len(batch.keys), intervals, -1).swapaxes(2, 3)
     return curves * units[..., None, None], correction * units

@@ -45,17 +45,17 @@ def _adaptation(data: LexicalData, feature: str, counts: Any, why: str | np.ndar
         for half in (~is_late, is_late)
     )
     early_size, late_size = early.sum(axis=1), late.sum(axis=1)
-    early.sort_indices()
-    late.sort_indices()
+    # Only items of both halves can be repeated. With 1 + ci in place of an early count c, one
+    # product gives the late count n and, as its imaginary part, n c.
+    both = np.flatnonzero(early.sum(axis=0) * late.sum(axis=0))
+    early, late = (half[:, both].sorted_indices().astype(np.complex64) for half in (early, late))
+    early.data = 1 + 1j * early.data
 
     def repeated(speaker: np.ndarray, partner: np.ndarray, rival: np.ndarray) -> np.ndarray:
         kept = np.minimum(early_size[rival] / early_size[partner], 1)
-        before = early[partner] * late[speaker].sign()
-        after = late[speaker] * before.sign()
-        before.sort_indices()
-        after.sort_indices()
-        row = np.repeat(np.arange(len(speaker)), np.diff(before.indptr))
-        found = np.bincount(row, after.data * (1 - (1 - kept[row]) ** before.data), len(speaker))
+        shared = (early[partner] * late[speaker]).tocoo()
+        n, c = shared.data.real, shared.data.imag / shared.data.real
+        found = np.bincount(shared.row, n * (1 - (1 - kept[shared.row]) ** c), len(speaker))
         return ratio(found, late_size[speaker])[None]
 
     _, speaker, partner = data.pairs

@@ -25,12 +25,12 @@ class LexicalData(Dialogue):
     """A corpus prepared for the lexical measures. Each property is computed on first use.
 
     Attributes:
-        map: Runs a slow stage on many tasks. A study gives one that caches and uses every core.
+        run: Runs a slow stage on many tasks. A study gives one that caches and uses every core.
     """
 
     options: LexicalOptions = field(default_factory=LexicalOptions)
     language: str | None = None
-    map: Mapper = one_by_one
+    run: Mapper = one_by_one
 
     @cached_property
     def member_words(self) -> np.ndarray:
@@ -72,8 +72,8 @@ class LexicalData(Dialogue):
     def tagged(self) -> Tagged:
         """The turns' words with their parts of speech and lemmas."""
         if not self.options.tagger:
-            return tag_turns(self, np.zeros(len(self.names), dtype=bool), None, self.map)
-        return tag_turns(self, self.english, self.language, self.map)
+            return tag_turns(self, np.zeros(len(self.names), dtype=bool), None, self.run)
+        return tag_turns(self, self.english, self.language, self.run)
 
 
 def missing_reasons(exclusions: np.ndarray, otherwise: str) -> np.ndarray:

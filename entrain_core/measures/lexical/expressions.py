@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import combinations, pairwise
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -61,7 +61,7 @@ def shared_expressions(data: LexicalData) -> Tables:
         )
         for number in included
     ]
-    parts = [part["pairs"] for part in data.map("Shared expressions", measure_pairs, tasks)]
+    parts = [part["pairs"] for part in data.run("Shared expressions", measure_pairs, tasks)]
     pairs = [pair for number in included for pair in combinations(groups[number], 2)]
     a, b = np.array(pairs, dtype=int).reshape(-1, 2).T
     columns = len(PAIR_MEASURES) + 2 * len(SPEAKER_MEASURES)
@@ -140,13 +140,11 @@ def measure_pair(a: list[Utterance], b: list[Utterance]) -> np.ndarray:
 
 
 def _utterances_by_member(data: LexicalData) -> dict[int, list[Utterance]]:
-    tokens = data.tokens
-    words = np.array(tokens.vocabulary, dtype=object)[tokens.word]
     position = data.corpus.utterances.groupby("conversation").cumcount().to_numpy()
     utterances: dict[int, list[Utterance]] = {}
-    for row, (start, end) in enumerate(pairwise(np.append(0, tokens.lengths.cumsum()))):
-        if start < end and data.member[row] >= 0:
-            utterance = float(data.progress[row]), int(position[row]), " ".join(words[start:end])
+    for row, words in enumerate(data.tokens.by_text()):
+        if words and data.member[row] >= 0:
+            utterance = float(data.progress[row]), int(position[row]), " ".join(words)
             utterances.setdefault(data.member[row], []).append(utterance)
     return utterances
 

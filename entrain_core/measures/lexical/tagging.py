@@ -2,9 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 from importlib.resources import files
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -111,8 +110,8 @@ def given_tags(corpus: Corpus, tokens: Tokens) -> pd.DataFrame:
     lemmas = _given(corpus, LEMMA_COLUMNS, tiers.isin(LEMMA_COLUMNS))
     table = pd.DataFrame(index=corpus.utterances.index, columns=["words", "tags"], dtype="str")
     if len(tags):
-        said, tagged = _joined(tokens)[tags.index], lemmas.reindex(tags.index).fillna("")
-        table.loc[tags.index] = list(map(_paired, tags.index, tags, said, tagged))
+        spoken, tagged = _joined(tokens)[tags.index], lemmas.reindex(tags.index).fillna("")
+        table.loc[tags.index] = list(map(_paired, tags.index, tags, spoken, tagged))
     return table.assign(lemmas=lemmas.map(lambda text: " ".join(words_of(text))).astype("str"))
 
 
@@ -128,7 +127,7 @@ def _given(corpus: Corpus, columns: tuple[str, ...], in_tier: pd.Series) -> pd.S
     return labels["label"].str.replace(" ", "_").groupby(labels["utterance"]).agg(" ".join)
 
 
-def _paired(utterance: int, tags: str, said: str, lemmas: str) -> tuple[str, str]:
+def _paired(utterance: int, tags: str, spoken: str, lemmas: str) -> tuple[str, str]:
     """The words that the tags are of, and the tags without those of punctuation.
 
     They are the first that match the tags in number: the words, the words with clitics apart, or
@@ -136,18 +135,16 @@ def _paired(utterance: int, tags: str, said: str, lemmas: str) -> tuple[str, str
     """
     given = tags.split()
     kept = [tag for tag in given if not _PUNCTUATION.fullmatch(tag)]
-    if len(given) == len(said.split()):  # Then any tag of punctuation is a word's.
+    if len(given) == len(spoken.split()):  # Then any tag of punctuation is a word's.
         kept = given
-    candidates = said.split(), _clitics_apart(said).split(), words_of(lemmas)
+    candidates = spoken.split(), _clitics_apart(spoken).split(), words_of(lemmas)
     unknown = [f"{utterance}:{number}" for number in range(len(kept))]
     words = next((each for each in candidates if len(each) == len(kept)), unknown)
     return " ".join(words), " ".join(kept)
 
 
 def _joined(tokens: Tokens) -> pd.Series:
-    words = np.array(tokens.vocabulary, dtype=object)[tokens.word].tolist()
-    ends = pairwise([0, *tokens.lengths.cumsum().tolist()])
-    return pd.Series([" ".join(words[start:end]) for start, end in ends], dtype="str")
+    return pd.Series(map(" ".join, tokens.by_text()), dtype="str")
 
 
 def _clitics_apart(text: str) -> str:
@@ -167,18 +164,19 @@ def _automatic_tags(texts: pd.Series, model: str, run: Mapper) -> pd.DataFrame:
 
 def tag_texts(texts: pd.Series, model: str) -> Tables:
     """The table ``tagged``: each text's ``words``, ``tags`` and ``lemmas``, joined by spaces."""
-    tagger, rows = _tagger(model), []
-
-    @cache
-    def lemma(word: str, tag: str) -> str:
-        return str(tagger.analyze(word[:_LONGEST_WORD], pos=tag)[0]).lower() + word[_LONGEST_WORD:]
-
+    tagger, lemma, rows = _tagger(model), partial(_lemma, model), []
     for text in texts:
         words = (_clitics_apart(text) if model == _ENGLISH else text).split()
         cut = [word[:_LONGEST_WORD] for word in words]
         tags = tagger.tag_sent(cut, taglevel=0, casesensitive=False)
         rows.append([" ".join(each) for each in (words, tags, map(lemma, words, tags))])
     return {"tagged": pd.DataFrame(rows, columns=["words", "tags", "lemmas"], dtype="str")}
+
+
+@lru_cache(100_000)
+def _lemma(model: str, word: str, tag: str) -> str:
+    lemma = _tagger(model).analyze(word[:_LONGEST_WORD], pos=tag)[0]
+    return str(lemma).lower() + word[_LONGEST_WORD:]
 
 
 @lru_cache(1)

@@ -16,6 +16,7 @@ from entrain_core.measures.exchanges import (
     NO_EXCHANGES,
     NO_NEARBY_TURNS,
     TurnScore,
+    combined,
     exchange_levels,
     exchange_table,
     exchange_tables,
@@ -32,6 +33,7 @@ _NO_PAIRS = "No turn of two words or more answers another speaker's."
 _TEXTS_PER_TASK = 2000
 _TOKENS_PER_BATCH = 4096
 _MAX_TOKENS = 256
+_COUNT = np.float32  # It holds counts exactly, and halves the time.
 
 Score = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -109,30 +111,52 @@ def turn_alignment(data: LexicalData) -> Tables:
         "pos_bigrams": (_syntactic_cosines(tagged), missing_reasons(tagged.why_no_tags, _NO_PAIRS)),
     }
     scores = [TurnScore("turn_alignment", name, *each) for name, each in features.items()]
-    return exchange_tables(data, scores)
+    return exchange_tables(data, scores, parallel=True)
+
+
+def first_measures(data: LexicalData) -> Tables:
+    """Word alignment without its lags, and coordination: the primary measures that are quick."""
+    cosines = _cosines(data.turn_tokens.matrix())
+    words = exchange_tables(data, [TurnScore("turn_alignment", "unigrams", cosines, lags=False)])
+    return combined([words, coordination(data)])
 
 
 def _dot_products(prompts: np.ndarray, replies: np.ndarray) -> Score:
     return lambda prompt, reply: np.einsum("ij,ij->i", prompts[prompt], replies[reply])
 
 
-def _sparse_products(prompt: np.ndarray, reply: np.ndarray, *matrices: Any) -> list[np.ndarray]:
-    """For each two sparse matrices, the dot products of the prompts' and the replies' rows.
+def _products(prompts: Any, replies: Any) -> np.ndarray:
+    """The dot product of each row of one sparse matrix with each row of another.
+
+    Columns are renumbered to those that the replies use, so the time doesn't depend on the rest.
+    """
+    from scipy.sparse import csr_array
+
+    column, used = pd.factorize(replies.indices)
+    dense = np.zeros((len(used), replies.shape[0]), replies.dtype)
+    dense[column, np.repeat(np.arange(replies.shape[0]), np.diff(replies.indptr))] = replies.data
+    column = pd.Index(used).get_indexer(prompts.indices)
+    kept = np.flatnonzero(column >= 0)
+    arrays = prompts.data[kept], column[kept], np.searchsorted(kept, prompts.indptr)
+    return csr_array(arrays, (prompts.shape[0], len(used))) @ dense
+
+
+def _distinct(prompt: np.ndarray, reply: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The different prompts and replies, and each pair's place in the matrix of their products.
 
     The pairs are of few different turns, so it is quickest to multiply each with each.
     """
     (row, prompts), (column, replies) = pd.factorize(prompt), pd.factorize(reply)
-    cell = row * len(replies) + column
-    return [(a[prompts] @ b[replies].T).toarray().take(cell) for a, b in matrices]
+    return prompts, replies, row * len(replies) + column
 
 
 def _cosines(counts: Any) -> Score:
     """The cosine of two turns' rows of sparse counts; missing if one is empty."""
-    norms = np.sqrt((counts * counts).sum(axis=1))
+    scale, counts = ratio(1, np.sqrt((counts * counts).sum(axis=1))), counts.astype(_COUNT)
 
     def score(prompt: np.ndarray, reply: np.ndarray) -> np.ndarray:
-        (products,) = _sparse_products(prompt, reply, (counts, counts))
-        return ratio(products, norms[prompt] * norms[reply])
+        prompts, replies, at = _distinct(prompt, reply)
+        return _products(counts[prompts], counts[replies]).take(at) * scale[prompt] * scale[reply]
 
     return score
 
@@ -152,13 +176,20 @@ def _syntactic_cosines(tagged: Tagged) -> Score:
     if bigrams.nnz:
         turn = np.repeat(np.arange(len(squares)), np.diff(bigrams.indptr))
         weighted.data = counts[turn, to_tags.indices[bigrams.indices]]
-    matrices = (counts, counts), (weighted, bigrams), (bigrams, weighted), (bigrams, bigrams)
+    counts, weighted = counts.astype(_COUNT), weighted.astype(_COUNT)
+    tag_of, tags = to_tags.indices, np.int64(counts.shape[1])
 
     def score(prompt: np.ndarray, reply: np.ndarray) -> np.ndarray:
-        ab, ac, bc, cc = _sparse_products(prompt, reply, *matrices)
+        prompts, replies, at = _distinct(prompt, reply)
+        x, y = weighted[prompts], weighted[replies]
+        x_has, y_has = x.sign(), y.sign()
+        matrices = (counts[prompts], counts[replies]), (x, y_has), (x_has, y), (x_has, y_has)
+        ab, ac, bc, cc = (_products(*two).take(at) for two in matrices)
         several = np.flatnonzero(cc > 1)  # Otherwise c · c is the number of bigrams left out.
-        shared = (bigrams[prompt[several]] * bigrams[reply[several]]) @ to_tags
-        cc[several] = (shared * shared).sum(axis=1)
+        pair, cells = pd.factorize(at[several])
+        shared = (x_has[cells // len(replies)] * y_has[cells % len(replies)]).tocoo()
+        entry, entries = pd.factorize(shared.row * tags + tag_of[shared.col])
+        cc[several] = np.bincount(entries // tags, np.bincount(entry) ** 2, len(cells))[pair]
         norms = np.sqrt((squares[prompt] - 2 * ac + cc) * (squares[reply] - 2 * bc + cc))
         return ratio(ab - ac - bc + cc, norms)
 
@@ -179,7 +210,7 @@ def semantic_alignment(data: LexicalData) -> Tables:
         (unique_texts[at : at + _TEXTS_PER_TASK].tolist(), folder)
         for at in range(0, len(unique_texts), _TEXTS_PER_TASK)
     ]
-    batches = [part["vectors"].to_numpy() for part in data.map("Embedding turns", embed, tasks)]
+    batches = [part["vectors"].to_numpy() for part in data.run("Embedding turns", embed, tasks)]
     vectors = np.full((len(data.turns), batches[0].shape[1] if batches else 1), np.nan, np.float32)
     if batches:
         vectors[needed] = np.vstack(batches)[text]

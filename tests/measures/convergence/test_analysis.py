@@ -163,7 +163,7 @@ def test_intervals_go_by_start_or_else_by_count():
 
 
 def test_speakers_who_differ_only_in_long_turns_do_not_converge_when_turns_shorten():
-    corpus, rng = random_corpus(teams=30, utterances=80), np.random.default_rng(0)
+    corpus, rng = random_corpus(teams=150, utterances=80), np.random.default_rng(0)
     utterances = corpus.utterances
     lengths = 1 + rng.poisson(
         12 * (1 - progress(utterances)) ** 2 * rng.gamma(2, 0.5, len(utterances))
