@@ -1,9 +1,11 @@
 import os
+import time
+from threading import Lock
 
 import pytest
 
 from entrain_core.errors import InputError
-from entrain_core.workers import Workers
+from entrain_core.workers import Workers, holding, spread
 
 
 def refuse():
@@ -23,3 +25,28 @@ def test_a_workers_error_arrives_and_the_next_job_works():
 def test_a_workers_death_is_a_message():
     with pytest.raises(InputError, match="--jobs 1"):
         list(Workers(2).map(os._exit, [(1,)] * 2))
+
+
+def test_calls_take_turns_while_they_wait_for_their_tasks():
+    events, shared = [], Lock()
+
+    def call(name, lock):
+        def run():
+            with holding(lock):
+                events.append(f"{name} starts")
+                assert os.getpid() not in spread(os.getpid, [()] * 2)
+                events.append(f"{name} ends")
+
+        return run
+
+    Workers(2).interleave([call("a", shared), call("b", shared), lambda: events.append("c")])
+    assert events[0] == "a starts" and "c" in events
+    assert [each for each in events if each != "c"] == ["a starts", "a ends", "b starts", "b ends"]
+    assert spread(os.getpid, [()] * 2) == [os.getpid()] * 2
+
+
+def test_an_error_in_one_call_ends_the_others():
+    ended = []
+    with pytest.raises(InputError, match="Bad file"):
+        Workers(2).interleave([lambda: ended.append(spread(time.sleep, [(0.2,)] * 500)), refuse])
+    assert not ended

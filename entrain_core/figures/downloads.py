@@ -38,12 +38,12 @@ def script() -> str:
     return f"{source}offerFigures({json.dumps(PRINT_TEMPLATE)});"
 
 
-def marked_outdated(figure: go.Figure) -> go.Figure:
+def watermarked(figure: go.Figure, text: str) -> go.Figure:
     """A copy with a watermark, which goes into every file that is saved of it."""
     place = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5}
     font = {"size": 44, "color": "gray"}
     return go.Figure(figure).add_annotation(
-        text="Outdated", font=font, opacity=0.3, textangle=-20, showarrow=False, **place
+        text=text, font=font, opacity=0.3, textangle=-20, showarrow=False, **place
     )
 
 

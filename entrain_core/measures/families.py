@@ -5,7 +5,7 @@ as they stay the same. An undeclared column is therefore a ``KeyError``, never a
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from entrain_core.corpus import needs
 from entrain_core.corpus.model import COLUMNS
@@ -156,9 +156,15 @@ FAMILIES = {
     )
 }
 
-STATISTICS = "statistics"
+STATISTICS, FIRST_MEASURES = "statistics", "first measures"
 # The parts of a study's results. The statistics are also given the current families' ``tables``.
 PARTS = FAMILIES | {
+    # The quick primary measures of words. They stand in for the family until it is done.
+    FIRST_MEASURES: replace(
+        FAMILIES["lexical"],
+        function="entrain_core.measures.lexical.analysis:first_measures",
+        tables=("measures", "followers"),
+    ),
     STATISTICS: Family(
         STATISTICS,
         "Tests and regression",
@@ -170,5 +176,5 @@ PARTS = FAMILIES | {
             *("tests", "tests_by_condition", "tests_by_role", "surrogate_tests"),
             *("regression", "stepwise"),
         ),
-    )
+    ),
 }

@@ -15,6 +15,7 @@ from entrain_core.study.index import Index, Result, State
 from entrain_core.study.inputs import Inputs
 from entrain_core.study.store import StudyStore
 
+UNFINISHED = "the analysis has not finished, and adjusted p-values may still rise"
 _OTHER_MEASURES = "the measures that they rest on have changed"
 
 
@@ -67,6 +68,8 @@ def why_outdated(study: StudyStore, part: str) -> str:
         return "another version of Entrain or of its libraries computed them"
     if result.outdated:
         return result.outdated
+    if result.awaited:
+        return UNFINISHED
     if part == STATISTICS and result.families != current_families(study):
         return _OTHER_MEASURES
     inputs = inputs_of(study, part)
@@ -107,5 +110,6 @@ def notice(reasons: dict[str, str]) -> str:
     """Which results are outdated and why, in a sentence; empty if none is."""
     if not reasons:
         return ""
-    titles = ", ".join(PARTS[part].title for part in reasons)
-    return f"Outdated results ({titles}): {'; '.join(dict.fromkeys(reasons.values()))}."
+    titles = ", ".join(dict.fromkeys(PARTS[part].title for part in reasons))
+    kind = "Preliminary" if set(reasons.values()) == {UNFINISHED} else "Outdated"
+    return f"{kind} results ({titles}): {'; '.join(dict.fromkeys(reasons.values()))}."

@@ -15,6 +15,7 @@ from entrain_core.measures.families import (
     CUSTOM,
     FAMILIES,
     FEATURES,
+    FIRST_MEASURES,
     NO_FEATURES,
     PARTS,
     STATISTICS,
@@ -69,6 +70,12 @@ class Study(StudyStore):
     def families(self) -> list[str]:
         """The families that have results, current or not."""
         return [name for name in FAMILIES if self.has_results(name)]
+
+    @property
+    def awaited(self) -> list[str]:
+        """The families that are still to come, if the statistics are preliminary."""
+        result = self.index.results.get(STATISTICS)
+        return result.awaited if result else []
 
     def has_results(self, part: str) -> bool:
         """Whether a family, or ``STATISTICS``, has results, current or not."""
@@ -165,7 +172,7 @@ class Study(StudyStore):
     def tested_tables(self, families: list[str]) -> Tables:
         """What the statistics take from these families, as stored, with a column ``family``."""
         return stacked(
-            {name: _stack((file,)).assign(family=family)}
+            {name: _stack((file,)).assign(family=PARTS[family].name)}
             for name in RESULT_TABLES
             for family, file in self._files(name, families).items()
         )
@@ -198,7 +205,7 @@ class Study(StudyStore):
     @property
     def followers(self) -> pd.DataFrame:
         """Who follows whom: each measure for each direction of each pair, with their metadata."""
-        table = self._stacked("followers", list(FAMILIES))
+        table = self._stacked("followers", list(PARTS))
         return with_metadata(table, self.corpus, "follows") if len(table) else table
 
     @property
@@ -248,6 +255,8 @@ class Study(StudyStore):
         results = {
             part: currency.latest(self, part) for part in parts if name in PARTS[part].tables
         }
+        if results.get("lexical"):
+            results.pop(FIRST_MEASURES, None)
         files = {part: self.folder_at(r) / f"{name}.parquet" for part, r in results.items() if r}
         return {part: file for part, file in files.items() if file.exists()}
 

@@ -47,6 +47,7 @@ class Result(BaseModel):
         inputs: A fingerprint of each declared input that the study itself holds.
         files: A fingerprint of each recording, word list or model.
         families: For the statistics, the folder of each family that was tested.
+        awaited: For preliminary statistics, the families that were still to come.
         outdated: A reason that was known when the study was packed, and can't be found again.
     """
 
@@ -56,6 +57,7 @@ class Result(BaseModel):
     inputs: dict[str, Digest] = {}
     files: dict[str, Digest | None] = {}
     families: dict[str, Digest] = {}
+    awaited: list[str] = []
     outdated: str = ""
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from entrain_core.errors import InputError, OutdatedWarning
-from entrain_core.figures.downloads import marked_outdated
+from entrain_core.figures.downloads import watermarked
 from entrain_core.measures.families import STATISTICS
 from entrain_core.study.folder import HOW_IN_PYTHON, Study
 from entrain_core.wording import counted, some
@@ -107,8 +107,9 @@ def view(*families: str, results: bool = True) -> Callable[[ViewFunction], ViewF
 
 
 def _marked(made: View, notice: str) -> View:
-    figures = {name: marked_outdated(figure) for name, figure in made.figures.items()}
-    printed = {name: f"Outdated. {made.captions[name]}" for name in made.printed}
+    mark = notice.partition(" ")[0]  # Outdated, or Preliminary.
+    figures = {name: watermarked(figure, mark) for name, figure in made.figures.items()}
+    printed = {name: f"{mark}. {made.captions[name]}" for name in made.printed}
     return replace(made, figures=figures, captions=made.captions | printed, outdated=notice)
 
 

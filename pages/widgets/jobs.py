@@ -21,13 +21,13 @@ def job_panel(
 ) -> None:
     """A job's progress while it runs; else any failure, and an ``action`` button to start it.
 
-    The page reruns when the job ends, or as soon as a family in ``watch`` is current. ``details``
-    draws more of the job's status below the bar.
+    The page reruns when the job ends, when preliminary results come, or as soon as a family in
+    ``watch`` is current. ``details`` draws more of the job's status below the bar.
     """
     study = study.live
     status = jobs.status(study, name)
     if status and status.active:
-        _follow(study, name, watch, details)
+        _follow(study, name, watch, study.awaited, details)
         return
     if status and status.state == "failed":
         st.error(plain(status.message), icon=":material/error:")
@@ -45,10 +45,15 @@ def job_panel(
 
 @st.fragment(run_every=0.7)
 def _follow(
-    study: Study, name: str, watch: tuple[str, ...], details: Callable[[jobs.Status], None] | None
+    study: Study,
+    name: str,
+    watch: tuple[str, ...],
+    awaited: list[str],
+    details: Callable[[jobs.Status], None] | None,
 ) -> None:
     status = jobs.status(study, name)
-    if status is None or not status.active or any(map(study.is_current, watch)):
+    has_news = study.awaited != awaited or any(map(study.is_current, watch))
+    if status is None or not status.active or has_news:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(min(max(status.fraction, 0.0), 1.0), plain(status.message))

@@ -8,7 +8,7 @@ from typing import NoReturn
 import streamlit as st
 
 from entrain_core.errors import InputError, explained
-from entrain_core.measures.families import STATISTICS
+from entrain_core.measures.families import FAMILIES, STATISTICS
 from entrain_core.study import jobs, library, without_sound
 from entrain_core.study.folder import Study
 from pages import classroom
@@ -110,7 +110,8 @@ def study_with(*families: str) -> Study:
     analyzed = study.as_analyzed(*parts)
     outdated = tuple(part for part in parts if part in analyzed.outdated)
     status = jobs.status(study, "analysis")
-    if (outdated and status and status.active) or not any(map(analyzed.has_results, parts)):
+    is_replaced = outdated and status and status.active and not study.awaited
+    if is_replaced or not any(map(analyzed.has_results, parts)):
         st.info("These results are not computed yet for the present corpus, settings and reviews.")
         job_panel(study, "analysis", "Analyze", watch=outdated or tuple(possible))
         stop()
@@ -122,6 +123,11 @@ def study_with(*families: str) -> Study:
 
 def offer_update(study: Study) -> None:
     """Which results are outdated and why, and the button that updates them."""
+    if awaited := study.live.awaited:
+        to_come = ", ".join(FAMILIES[name].title for name in awaited)
+        st.info(plain(f"{study.outdated_notice()} Still to come: {to_come}."))
+        job_panel(study, "analysis", "Finish the analysis", new_families=False)
+        return
     st.warning(plain(study.outdated_notice()), icon=":material/history:")
     if notice := without_sound.notice_without_sound(study):
         st.error(notice, icon=":material/link_off:")

@@ -1,6 +1,7 @@
 """Every lexical measure of a corpus, and convergence curves from its text and columns."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from entrain_core.measures.convergence.curves import (
 )
 from entrain_core.measures.exchanges import combined
 from entrain_core.measures.lexical.data import LexicalData
+from entrain_core.measures.lexical.turn_level import coordination, word_alignment
 from entrain_core.measures.options import ConvergenceOptions, LexicalOptions
 from entrain_core.measures.sequences.recurrence import recurrence_tables
 from entrain_core.tables import Mapper, Tables
@@ -39,6 +41,15 @@ def lexical_family(
     counts = {"utterance": corpus.utterances.index, WORD_COUNT: data.tokens.lengths}
     more = {"utterances": pd.DataFrame(counts), "taggers": pd.DataFrame([data.tagged.sources])}
     return lexical_tables(data, convergence) | more
+
+
+def first_measures(
+    corpus: Corpus, run: Mapper, *, convergence: ConvergenceOptions, **arguments: Any
+) -> Tables:
+    """The family's rows for its quick primary measures: word alignment and coordination."""
+    data = LexicalData(corpus, options=arguments.pop("lexical"), **arguments)
+    tables = combined([word_alignment(data), coordination(data)])
+    return {name: tables[name] for name in ("measures", "followers")}
 
 
 def lexical_tables(data: LexicalData, convergence: ConvergenceOptions) -> Tables:

@@ -16,7 +16,6 @@ from entrain_core.measures.exchanges import (
     NO_EXCHANGES,
     NO_NEARBY_TURNS,
     TurnScore,
-    combined,
     exchange_levels,
     exchange_table,
     exchange_tables,
@@ -114,11 +113,10 @@ def turn_alignment(data: LexicalData) -> Tables:
     return exchange_tables(data, scores, parallel=True)
 
 
-def first_measures(data: LexicalData) -> Tables:
-    """Word alignment without its lags, and coordination: the primary measures that are quick."""
+def word_alignment(data: LexicalData) -> Tables:
+    """The first feature of :func:`turn_alignment` alone, and without lags."""
     cosines = _cosines(data.turn_tokens.matrix())
-    words = exchange_tables(data, [TurnScore("turn_alignment", "unigrams", cosines, lags=False)])
-    return combined([words, coordination(data)])
+    return exchange_tables(data, [TurnScore("turn_alignment", "unigrams", cosines, lags=False)])
 
 
 def _dot_products(prompts: np.ndarray, replies: np.ndarray) -> Score:

@@ -63,6 +63,8 @@ def design(study: Study) -> None:
     allowed = [name for name in FAMILIES if not study.lacks(name)]
     if study.outdated:
         page.offer_update(study)
+        if study.awaited:
+            link_to("overview", "See the first findings", "dashboard")
     elif all(map(study.has_results, [*allowed, STATISTICS])):
         link_to("overview", "See the results", "dashboard")
     elif allowed:
