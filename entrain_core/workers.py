@@ -2,9 +2,9 @@
 
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from entrain_core.errors import InputError
 
 Output = TypeVar("Output")
 Task = tuple[Callable[..., Output], int, tuple[Any, ...]]
+Outputs = Generator[tuple[int, Output], None, None]
 
 # The most tasks to make of a job in which every task is sent the whole corpus's counts.
 MAX_TASKS = 16
@@ -93,7 +94,8 @@ class _Threads:
             self.errors.insert(0, interrupt)
             _join(started)
         if self.errors:
-            raise self.errors[0]
+            # A failed task ends the pool, which the other calls may notice first.
+            raise min(self.errors, key=lambda error: isinstance(error, CancelledError))
 
     def _call_and_release(self, call: Callable[[], None]) -> None:
         try:
@@ -140,13 +142,14 @@ def _waiting() -> Iterator[None]:
         raise CancelledError
 
 
-def _awaited(outputs: Iterator[tuple[int, Output]]) -> Iterator[tuple[int, Output]]:
-    while True:
-        with _waiting():
-            output = next(outputs, None)
-        if output is None:
-            return
-        yield output
+def _awaited(outputs: Outputs[Output]) -> Iterator[tuple[int, Output]]:
+    with closing(outputs):
+        while True:
+            with _waiting():
+                output = next(outputs, None)
+            if output is None:
+                return
+            yield output
 
 
 def _call(task: Task[Output]) -> tuple[int, Output]:
@@ -154,8 +157,9 @@ def _call(task: Task[Output]) -> tuple[int, Output]:
     return position, function(*arguments)
 
 
-def _on_cores(jobs: int | None, tasks: list[Task[Output]]) -> Iterator[tuple[int, Output]]:
+def _on_cores(jobs: int | None, tasks: list[Task[Output]]) -> Outputs[Output]:
     from joblib import Parallel, delayed
+    from joblib.externals.loky.process_executor import ShutdownExecutorError
 
     # joblib replaces a worker that has grown by 300 MB, as by importing PyTorch. No task is lost.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
@@ -164,6 +168,8 @@ def _on_cores(jobs: int | None, tasks: list[Task[Output]]) -> Iterator[tuple[int
     pool = Parallel(jobs or -1, return_as="generator_unordered", max_nbytes=None, batch_size=1)
     try:
         yield from pool(delayed(_call)(task) for task in tasks)
+    except ShutdownExecutorError as error:
+        raise CancelledError from error
     except BrokenExecutor as error:
         raise InputError(
             "A worker process was ended, most likely for lack of memory",
@@ -171,7 +177,7 @@ def _on_cores(jobs: int | None, tasks: list[Task[Output]]) -> Iterator[tuple[int
         ) from error
 
 
-def _on_cluster(address: str, tasks: list[Task[Output]]) -> Iterator[tuple[int, Output]]:
+def _on_cluster(address: str, tasks: list[Task[Output]]) -> Outputs[Output]:
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError as error:

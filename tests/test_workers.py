@@ -45,8 +45,9 @@ def test_calls_take_turns_while_they_wait_for_their_tasks():
     assert spread(os.getpid, [()] * 2) == [os.getpid()] * 2
 
 
-def test_an_error_in_one_call_ends_the_others():
+@pytest.mark.parametrize("failing", [refuse, lambda: spread(refuse, [()] * 2)])
+def test_an_error_in_one_call_ends_the_others(failing):
     ended = []
     with pytest.raises(InputError, match="Bad file"):
-        Workers(2).interleave([lambda: ended.append(spread(time.sleep, [(0.2,)] * 500)), refuse])
+        Workers(2).interleave([lambda: ended.append(spread(time.sleep, [(0.2,)] * 500)), failing])
     assert not ended

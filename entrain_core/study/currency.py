@@ -15,7 +15,7 @@ from entrain_core.study.index import Index, Result, State
 from entrain_core.study.inputs import Inputs
 from entrain_core.study.store import StudyStore
 
-UNFINISHED = "the analysis has not finished, and adjusted p-values may still rise"
+UNFINISHED = "the analysis has not finished, and adjusted p-values can still change"
 _OTHER_MEASURES = "the measures that they rest on have changed"
 
 

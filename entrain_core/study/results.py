@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from pkgutil import resolve_name
 
+from threadpoolctl import threadpool_limits
+
 from entrain_core import disk
 from entrain_core.digest import analysis_version, digest, library_versions, save_file_digests
 from entrain_core.errors import InputError
@@ -76,10 +78,12 @@ def compute(
             _refresh(study.unreviewed, STATISTICS, run, slot="results", awaited=awaited)
 
     try:
-        if is_first_due:
-            refresh(FIRST_MEASURES)
-        workers.interleave([partial(refresh, name) for name in awaited])
-        refresh(STATISTICS)
+        # The matrices are small, and idle BLAS threads would take time from the workers.
+        with threadpool_limits(1, "blas"):
+            if is_first_due:
+                refresh(FIRST_MEASURES)
+            workers.interleave([partial(refresh, name) for name in awaited])
+            refresh(STATISTICS)
     except InputError:
         write_result_files(study)  # With the rows that are still outdated marked as such.
         raise

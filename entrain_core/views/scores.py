@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from entrain_core.measures.families import PARTS
 from entrain_core.stats.comparisons import pooled_welch
 from entrain_core.stats.design import DesignData, conversation_levels, describe_subset
 from entrain_core.stats.variables import Results, Scores
@@ -15,7 +16,7 @@ def results_of(study: Study) -> Results:
 
 
 def _results(study: Study) -> Results:
-    tables = study.tested_tables(study.families)
+    tables = study.tested_tables(list(PARTS))
     return Results.of(tables, study.corpus.conversations["conversation"])
 
 

@@ -80,7 +80,7 @@ def test_an_interruption_says_how_to_go_on(cause, code, monkeypatch, capsys):
     def interrupt(*_):
         raise cause
 
-    monkeypatch.setattr("entrain_core.study.pipeline._tables", interrupt)
+    monkeypatch.setattr("entrain_core.study.results._tables", interrupt)
     assert main(["analyze", "talk.csv", "--out", "s"]) == code
     assert "The same command resumes" in capsys.readouterr().err
 

@@ -8,7 +8,7 @@ import soundfile
 
 from entrain_core import Study, analyze
 from entrain_core.measures.families import FAMILIES as CATALOG
-from entrain_core.study import currency, parquet, pipeline
+from entrain_core.study import currency, parquet, results
 from entrain_core.workers import Workers
 from tests.study.recorded import FAMILIES, command, copied, edit, exported, template
 
@@ -33,7 +33,7 @@ def computed(place, monkeypatch):
 
         monkeypatch.setattr(module, name, watched)
 
-    watch(pipeline, "_tables", lambda study, part, *_: part)
+    watch(results, "_tables", lambda study, part, *_: part)
     watch(parquet, "write_tables", lambda folder, tables: folder.parent.name)
     return names
 

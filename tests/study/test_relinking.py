@@ -6,7 +6,7 @@ import pytest
 
 from entrain_core import InputError, Study, analyze, pack, unpack
 from entrain_core.cli import main
-from entrain_core.study import pipeline
+from entrain_core.study import pipeline, results
 from entrain_core.study.relinking import missing_recordings, relink
 from entrain_core.study.reviewing import open_reviewer
 from tests.builders import corpus_of
@@ -45,7 +45,7 @@ def test_relinked_results_stay_current_and_are_not_computed_again(moved, monkeyp
     assert missing_recordings(study) == []
     assert study.families == FAMILIES and study.is_current("statistics")
     assert study.manifest.sources == [str(now)]
-    monkeypatch.delattr(pipeline, "_tables")
+    monkeypatch.delattr(results, "_tables")
     assert command(study.path, study.path) == 0
     assert exported(study.path) == expected
 

@@ -157,8 +157,8 @@ def real_and_shuffled(
     totals = group_sums(of_speaker[known], correction[:, known].T, len(batch.keys)).T
     correction = ratio(totals, np.bincount(of_speaker[known], minlength=len(batch.keys)))
     units = np.array([each.unit for each in comparisons])[:, None]
-    curves = curves.reshape(len(comparisons), len(batch.keys), intervals, -1).swapaxes(2, 3)
-    return curves * units[..., None, None], correction * units
+    by_draw = curves.reshape(len(comparisons), len(batch.keys), intervals, -1).swapaxes(2, 3)
+    return by_draw * units[..., None, None], correction * units
 
 
 def _runs(numbers: np.ndarray) -> list[slice]:
