@@ -9,6 +9,7 @@ import soundfile
 from entrain_core import Study, analyze
 from entrain_core.measures.families import FAMILIES as CATALOG
 from entrain_core.study import currency, parquet, results
+from entrain_core.study.store import FILE_DIGESTS
 from entrain_core.workers import Workers
 from tests.study.recorded import FAMILIES, command, copied, edit, exported, template
 
@@ -39,7 +40,9 @@ def computed(place, monkeypatch):
 
 
 def times(study):
-    return {file: file.stat().st_mtime_ns for file in study.glob("*/**/*.*")}
+    """Without the list of files' hashes, which a file enters only once it is two seconds old."""
+    files = set(study.glob("*/**/*.*")) - {study / FILE_DIGESTS}
+    return {file: file.stat().st_mtime_ns for file in files}
 
 
 def test_a_second_run_computes_and_rewrites_nothing(place, computed):
@@ -66,7 +69,8 @@ def test_another_level_of_the_condition_reruns_chance_but_no_sound(place, comput
     edit(place[0] / "conversations.csv", "talk002,easy", "talk002,hard")
     assert command(*place) == 0
     chance = ("measure_pairs", "compare_")
-    assert [name for name in computed if not name.startswith(chance)] == [*FAMILIES, "statistics"]
+    *families, last = (name for name in computed if not name.startswith(chance))
+    assert (sorted(families), last) == (sorted(FAMILIES), "statistics")
 
 
 def test_a_familys_setting_reruns_that_family(place, computed):
