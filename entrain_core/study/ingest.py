@@ -14,7 +14,7 @@ import pandas as pd
 from entrain_core import disk
 from entrain_core.corpus.checks import Finding, check_corpus
 from entrain_core.corpus.model import Corpus
-from entrain_core.digest import analysis_version, digest
+from entrain_core.digest import analysis_version
 from entrain_core.errors import InputError, explained
 from entrain_core.formats.files import LEFT_OUT
 from entrain_core.formats.frames import frame_sheet
@@ -217,10 +217,7 @@ class PendingImport:
 
     def _completed(self, corpus: Corpus) -> Corpus:
         """With what the study knows of a corpus: removals and relinked sound."""
-        names = corpus.conversations["conversation"]
-        if self.manifest.removed and (
-            gone := [n for n in names if digest(n) in self.manifest.removed]
-        ):
+        if gone := removal.removed_before(corpus, self.manifest):
             self.report.note(f"Conversations that were removed, and are left out: {len(gone):,}.")
             corpus = removal.without(corpus, gone)
             removal.forget_files(self.manifest, gone)

@@ -5,6 +5,7 @@ Uploads and reviewers' decisions can't be made again, so only :func:`remove_conv
 those. Whatever may still hold the conversation is named.
 """
 
+import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -14,7 +15,7 @@ import numpy as np
 
 from entrain_core import disk
 from entrain_core.corpus.model import Corpus, recording_files
-from entrain_core.digest import digest
+from entrain_core.digest import content_digests, digest
 from entrain_core.errors import InputError
 from entrain_core.review import effects
 from entrain_core.review.export import EXPORT_RECORDS, export_records
@@ -70,7 +71,9 @@ def remove_conversations(study: Study, names: Iterable[str] = ()) -> list[str]:
             raise InputError("No conversation would be left", "Delete the study's folder instead.")
         if not removed:
             return []
-        corpus = without(stored, removed)
+        corpus, contents = without(stored, removed), _contents(stored)
+        kept = {each for name in present - removed for each in contents[name]}
+        own_content = {each for name in present & removed for each in contents[name]} - kept
         holders = _holders(study, manifest, stored, removed)
         erase_derived(study, corpus)
         log_at(study.path / effects.LOG).erase(removed)
@@ -80,7 +83,7 @@ def remove_conversations(study: Study, names: Iterable[str] = ()) -> list[str]:
 
         doomed, manifest, corpus = _without_copies(study, manifest, corpus, removed)
         forget_files(manifest, removed)
-        manifest.removed = sorted({*manifest.removed, *map(digest, removed)})
+        manifest.removed = sorted({*manifest.removed, *map(digest, removed), *own_content})
         for file in doomed:
             disk.remove(file)
         study.save_corpus(corpus, manifest)
@@ -94,6 +97,30 @@ def without(corpus: Corpus, names: Collection[str]) -> Corpus:
     numbers = kept["utterances"].index.get_indexer(kept["words"]["utterance"])
     kept["words"] = kept["words"].assign(utterance=numbers.astype("int64"))
     return replace(corpus, **{name: table.reset_index(drop=True) for name, table in kept.items()})
+
+
+def removed_before(corpus: Corpus, manifest: SourceManifest) -> list[str]:
+    """The conversations that have the name or the content of one that was removed."""
+    removed = set(manifest.removed)
+    contents = _contents(corpus) if removed else {}
+    return [name for name, own in contents.items() if removed & {digest(name), *own}]
+
+
+def _contents(corpus: Corpus) -> dict[str, list[str]]:
+    """Fingerprints of each conversation that outlast new names for its files and speakers.
+
+    One is of its texts and times. The others are of its recordings, with its first start, since
+    its text may be automatic.
+    """
+    texts, starts = (corpus.utterances[name] for name in ("text", "start"))
+    rows = corpus.utterances.groupby("conversation", sort=False).indices
+    keys = (starts.round(3).astype("str").fillna("") + " " + texts).to_numpy()
+    found = {str(name): [digest("\n".join(sorted(keys[at])))] for name, at in rows.items()}
+    sounds = corpus.recordings.dropna(subset="path")
+    contents = content_digests(list(map(Path, sounds["path"])))
+    for name, content in zip(sounds["conversation"], contents, strict=True):
+        found[name] += [digest(content, f"{starts[rows[name][0]]:.3f}")] if content else []
+    return found
 
 
 def departed(before: Corpus, after: Corpus) -> list[str]:
@@ -140,7 +167,8 @@ def forget_files(manifest: SourceManifest, names: Collection[str]) -> None:
         if guess.conversation in names or (guess.files and files.issuperset(guess.files)):
             del report.guesses[key]
         guess.files = [name for name in guess.files if name not in files]
-    report.findings = [f for f in report.findings if not any(n in f.message for n in names)]
+    named = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)")
+    report.findings = [each for each in report.findings if not named.search(each.message)]
 
 
 def _files_of(manifest: SourceManifest, names: Collection[str]) -> set[str]:

@@ -29,7 +29,7 @@ class SourceManifest(BaseModel):
             all there is, and only tables can be added to it.
         tables: Files and folders of metadata.
         contents: For each source and table, its files' fingerprints at the time of reading.
-        removed: Fingerprints of the names of removed conversations, which are not read again.
+        removed: Fingerprints of the names and contents of conversations that are not read again.
         corpus: The folder name of the corpus that the reading gave.
         version: The analysis version that read it. Empty in a study of format 1.
     """

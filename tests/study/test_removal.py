@@ -169,3 +169,30 @@ def test_a_colleagues_log_brings_nothing_back(source, tmp_path):
     reviewer.note(reviewer.look(7).items[-1], f"says {SECRET}")
     remove_conversations(study, [NAME])
     assert import_reviews(study, [other]).added == 0 and holding(study, SECRET) == []
+
+
+@pytest.mark.parametrize("corrected", [False, True])
+def test_a_removed_conversation_does_not_return_under_another_name(source, tmp_path, corrected):
+    study = analyze(source, tmp_path / "study", only=[])
+    remove_conversations(study, [NAME])
+    if corrected:  # Its recording still tells.
+        edit(source / f"{NAME}.TextGrid", SECRET, f"{SECRET}s")
+    else:
+        (source / f"{NAME}.wav").unlink()
+    for file in source.glob(f"{NAME}.*"):
+        file.rename(file.with_stem("renamed"))
+    update(study, only=[])
+    assert study.corpus.conversations["conversation"].tolist() == ["talk000", "talk002"]
+
+
+def test_a_removal_takes_no_twin_and_no_warning_about_others(tmp_path):
+    for name in ("a", "b", "c"):
+        (tmp_path / "files").mkdir(exist_ok=True)
+        (tmp_path / "files" / f"{name}.csv").write_text("speaker,text\nA,hello\nB,hello\n")
+    (tmp_path / "files" / "scores.csv").write_text("conversation,n\na,1\nb,2\n")
+    study = analyze(tmp_path / "files", tmp_path / "study", only=[])
+    remove_conversations(study, ["a"])
+    edit(tmp_path / "files" / "scores.csv", "b,2", "b,3")
+    update(study, only=[])
+    assert study.corpus.conversations["conversation"].tolist() == ["b", "c"]
+    assert any("has no row for c" in finding.message for finding in findings(study))
