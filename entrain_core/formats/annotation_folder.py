@@ -15,10 +15,11 @@ import soundfile
 from entrain_core import disk
 from entrain_core.corpus.model import Corpus
 from entrain_core.errors import InputError
+from entrain_core.formats.column_tiers import own_columns_as_labels
 from entrain_core.formats.delimited import write_csv
 from entrain_core.formats.names import name_key
+from entrain_core.formats.praat import read_pitch_file
 from entrain_core.formats.textgrid import textgrid
-from entrain_core.formats.tiers import own_columns_as_labels
 from entrain_core.options import Progress, silent
 from entrain_core.speech.audio import Recording
 
@@ -112,11 +113,19 @@ def _write_sound(recordings: pd.DataFrame, folder: Path, name: str) -> float:
         stem = name if row.speaker in shared else f"{name}_{speakers[row.speaker]}"
         end = max(end, _write_track(row, folder, stem))
     for row in recordings.dropna(subset="pitch_path").itertuples():
-        track = Path(row.pitch_path)
-        if row.offset or (track.suffix.lower() == ".f0" and row.channel > 0):
-            continue  # Its clock or its column would no longer be that of the sound.
-        shutil.copyfile(track, folder / f"{name}_{speakers[row.speaker]}{track.suffix}")
+        _write_pitch(row, folder, f"{name}_{speakers[row.speaker]}")
     return end
+
+
+def _write_pitch(row: Any, folder: Path, stem: str) -> None:
+    """A copy of the track if its clock and first column are the speaker's; else a table of them."""
+    track = Path(row.pitch_path)
+    if not row.offset and (track.suffix.lower() != ".f0" or row.channel <= 0):
+        shutil.copyfile(track, folder / f"{stem}{track.suffix}")
+        return
+    times, hertz = read_pitch_file(track)
+    own = hertz[:, row.channel if 0 <= row.channel < hertz.shape[1] else 0]
+    np.savetxt(folder / f"{stem}.f0", np.column_stack([times + row.offset, own]), "%.9g")
 
 
 def _write_track(row: Any, folder: Path, stem: str) -> float:

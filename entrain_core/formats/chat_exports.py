@@ -1,4 +1,4 @@
-"""The JSON exports of Slack, Messenger, Instagram and Telegram, with all their files.
+"""The JSON exports of Slack, Messenger, Instagram, Telegram and Discord, with all their files.
 
 Only what people typed themselves is read: no notices, reactions, quotes or forwarded messages.
 """
@@ -17,16 +17,23 @@ from entrain_core.errors import InputError
 from entrain_core.formats.files import File
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.formats.markup import parse_json
+from entrain_core.formats.quotes import EMOJI
 from entrain_core.formats.rows import Row
 
-APPS = _SLACK, _MESSENGER, _TELEGRAM = "Slack", "Messenger", "Telegram"
+APPS = _SLACK, _MESSENGER, _TELEGRAM, _DISCORD = "Slack", "Messenger", "Telegram", "Discord"
 
 _EXPORT_KEYS = re.compile(r'"(?:messages|type"\s*:\s*"message)"')
 _SLACK_LISTS = re.compile(
     r"(?:org_)?users|channels|groups|dms|mpims|integration_logs|canvases|lists|huddle_transcripts"
     r"|file_conversations|content_flags"
 )
-_SLACK_TYPED = (None, "thread_broadcast", "me_message", "file_share")
+_SLACK_TYPED = (None, "thread_broadcast", "reply_broadcast", "me_message", "file_share")
+# Quotes, and what Slack itself wrote about an upload until 2018.
+_SLACK_UNTYPED = re.compile(
+    r"(?ms)^&gt;&gt;&gt;.*|^&gt;[^\n]*"
+    r"|\A<@[^<>]+> (?:uploaded|shared) a file: <[^<>]*>(?: and commented: )?"
+)
+_SLACK_EMOJI = re.compile(r"(?<![^\W_]):([a-z\d_+'-]*[a-z][a-z\d_+'-]*|[+-]1|100):")
 _SLACK_LINK = re.compile(r"<([@#!]?)([^<>|]*)(?:\|([^<>]*))?>")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _ATTACHMENTS = re.compile(
@@ -36,6 +43,9 @@ _ATTACHMENTS = re.compile(
 _MESSENGER_FOLDER = re.compile(r"your_\w+_activity|messages")
 _MESSENGER_NOTICE = re.compile(
     r"(?:.{1,80} r|R)eacted \S{1,12} to your message|(?:.{1,80} l|L)iked a message"
+    # The same in German and in the Romance languages.
+    rf"|(?=.*{EMOJI})(?=.*\b(?i:r[eé]a[gc]\w+)\b).{{0,80}}"
+    r"\b(?:deine Nachricht reagiert|(?:votre|ton) message|tu mensaje|[st]ua mensagem|tuo messaggio)"
     r"|You are now connected on Messenger|You can now (?:message and call|call) each other.*"
 )
 _MESSENGER_ACT = (
@@ -45,6 +55,10 @@ _MESSENGER_ACT = (
     r"|changed the (?:chat theme|theme|group photo).*|set (?:the|your|h\w+ own) (?:nickname|emoji"
     r"|quick reaction) .*|started a (?:video )?(?:call|chat)|missed (?:a|your) .*call.*)"
 )
+# In other languages, such a notice says in a short sentence what its own sender did.
+_THIRD_PERSON_PAST = r"(?:hat|ha|a|heeft|har|\w{3,}(?:ó|[eio]u))"
+_SECOND_PERSON_PAST = r"(?:Du hast|Vous avez|Hai|Je hebt|Enviaste|Você enviou)"
+_SHORT_SENTENCE = r"(?: [^\s.,:?!]+){1,7}\."
 
 
 def read_exports(files: list[File], report: ImportReport) -> tuple[dict[str, list[Row]], set[File]]:
@@ -94,6 +108,8 @@ def _app_of(data: Any) -> str:
         and {"sender_name", "senderName"} & {*first}
     ):
         return _MESSENGER
+    if isinstance(data, dict) and {"guild", "channel"} <= {*data} and "author" in first:
+        return _DISCORD
     has_sender = {"from", "actor", "action"} & {*first}
     is_telegram = first.get("type") in ("message", "service") and "date" in first and has_sender
     return _TELEGRAM if is_telegram and isinstance(data, dict) else ""
@@ -114,15 +130,17 @@ def _companions(exports: dict[File, str], files: list[File]) -> list[File]:
         if path.parent in slack and path.suffix == ".json" and _SLACK_LISTS.fullmatch(path.stem):
             return True
         above = path.parents
-        return bool(meta.intersection(above)) or any(
-            each.parent in folders and _ATTACHMENTS.fullmatch(each.name) for each in above
+        return (
+            bool(meta.intersection(above))
+            or "__uploads" in path.parts
+            or any(each.parent in folders and _ATTACHMENTS.fullmatch(each.name) for each in above)
         )
 
     return [file for file in files if file not in exports and belongs(PurePosixPath(file.name))]
 
 
 def _slack_names(documents: list[Any], users: list[Any]) -> dict[str, str]:
-    """Each user's name by id, from the lists of users and from the profiles in messages."""
+    """Each user's name by id, from the lists of users and from messages. A bot's is empty."""
     profiles: dict[Any, Any] = {
         message.get("user"): message.get("user_profile")
         for data in documents
@@ -130,7 +148,8 @@ def _slack_names(documents: list[Any], users: list[Any]) -> dict[str, str]:
         if message.get("user_profile")
     }
     profiles |= {user.get("id"): (user.get("profile") or {}) | user for user in users}
-    return _distinct({key: p.get("real_name") or p.get("name") for key, p in profiles.items()})
+    names = _distinct({key: p.get("real_name") or p.get("name") for key, p in profiles.items()})
+    return names | {key: "" for key, p in profiles.items() if p.get("is_bot")} | {"USLACKBOT": ""}
 
 
 def _typed_rows(
@@ -142,6 +161,7 @@ def _typed_rows(
         _SLACK: lambda: _slack(data, path, names),
         _MESSENGER: lambda: _messenger(data, path),
         _TELEGRAM: lambda: _telegram(data, path),
+        _DISCORD: lambda: _discord(data, path),
     }
     rows = readers[app]()
     typed = [row for row in rows if row["speaker"] and row["text"]]
@@ -184,12 +204,13 @@ def _chat(path: PurePosixPath, is_part: bool, title: str) -> Row:
 def _slack(data: Any, path: PurePosixPath, names: dict[str, str]) -> list[Row]:
     def plain(link: re.Match[str]) -> str:
         sign, target, label = link.groups()
-        return sign.replace("!", "@") + (label or names.get(target, target)).removeprefix("@")
+        return sign.replace("!", "@") + (label or names.get(target) or target).removeprefix("@")
 
     chat, rows = _chat(path, bool(_DAY.fullmatch(path.stem)), "channel"), []
     for message in _messages(data):
         is_typed = message.get("subtype") in _SLACK_TYPED and not message.get("bot_id")
-        text = re.sub(r"(?ms)^&gt;&gt;&gt;.*|^&gt;[^\n]*", "", message.get("text") or "")
+        text = _SLACK_UNTYPED.sub("", message.get("text") or "")
+        text = _SLACK_EMOJI.sub(r"{\1}", text)  # As a transcription mark, its name is no word.
         user, thread = message.get("user"), message.get("thread_ts")
         rows.append(
             chat
@@ -202,22 +223,29 @@ def _slack(data: Any, path: PurePosixPath, names: dict[str, str]) -> list[Row]:
 
 
 def _messenger(data: Row, path: PurePosixPath) -> list[Row]:
-    is_part = bool(re.fullmatch(r"message_\d+", path.stem))
+    is_part = bool(re.fullmatch(r"message(?:_\d+)?", path.stem))
     chat, rows = _chat(path, is_part, _repaired(data.get("title") or "chat")), []
     messages = data["messages"]
     for message in reversed(messages) if "sender_name" in messages[0] else messages:
         sender = _repaired(message.get("sender_name") or message.get("senderName") or "")
         text = _repaired(message.get("content") or message.get("text") or "").strip()
-        actor = "|".join(map(re.escape, ["You", sender, *sender.split()[:1]]))
+        text = text.removesuffix(" (edited)")
+        if sender.casefold() in ("facebook user", "instagram user"):  # Any deleted account.
+            sender += f" ({chat['conversation']})"
+        own = "|".join(map(re.escape, [sender, *sender.split()[:1]]))
         is_notice = (
             message.get("is_unsent")
             or message.get("isUnsent")
             or "call_duration" in message
             or message.get("type") in ("Call", "Subscribe", "Unsubscribe", "placeholder")
             or _MESSENGER_NOTICE.fullmatch(text.rstrip("."))
-            or re.fullmatch(f"(?:{actor}){_MESSENGER_ACT}", text.rstrip("."))
+            or re.fullmatch(f"(?:You|{own}){_MESSENGER_ACT}", text.rstrip("."))
+            or re.fullmatch(f"(?:{own}) {_THIRD_PERSON_PAST}{_SHORT_SENTENCE}", text)
+            or ("share" in message and re.fullmatch(_SECOND_PERSON_PAST + _SHORT_SENTENCE, text))
         )
-        time = _time(message.get("timestamp_ms", message.get("timestamp")), 1000)
+        # Until 2018, "timestamp" was in seconds. In encrypted chats it is in milliseconds.
+        per_second = 1000 if {"timestamp_ms", "senderName"} & {*message} else 1
+        time = _time(message.get("timestamp_ms", message.get("timestamp")), per_second)
         rows.append(chat | time | {"speaker": sender, "text": "" if is_notice else text})
     return rows
 
@@ -254,6 +282,29 @@ def _telegram(data: Row, path: PurePosixPath) -> list[Row]:
                 "reply_to": reply_to and str(reply_to),
             }
             | _time(message.get("date_unixtime") or message.get("date"))
+        )
+    return rows
+
+
+def _discord(data: Row, path: PurePosixPath) -> list[Row]:
+    """A channel as DiscordChatExporter writes it, perhaps in several parts."""
+    authors = {message["author"].get("id"): message["author"] for message in data["messages"]}
+    names = _distinct({key: author.get("name") for key, author in authors.items()})
+    chat = {"conversation": data["channel"].get("name") or path.stem}
+    chat["_series"] = f"{chat['conversation']} {data['channel'].get('id')}"
+    rows = []
+    for message in data["messages"]:
+        author = message["author"]
+        is_typed = message.get("type") in ("Default", "Reply") and not author.get("isBot")
+        text = re.sub(r"(?ms)^>>> .*|^> [^\n]*", "", message.get("content") or "")
+        rows.append(
+            chat
+            | {"speaker": names[author.get("id")], "text": text.strip() if is_typed else ""}
+            | {
+                "id": message.get("id"),
+                "reply_to": (message.get("reference") or {}).get("messageId"),
+            }
+            | _time(message.get("timestamp"))
         )
     return rows
 

@@ -70,7 +70,7 @@ class ColumnRoles:
         self.text_is_named = text in self._fixed or plain_name(text) not in ("", *AMBIGUOUS_NAMES)
         if not text or (text not in self._fixed and self._is_time(text)):
             self._text_by_content()
-        if not self["start"]:
+        if not (self["start"] or known):
             self._times_by_content()
         if not self["speaker"]:
             self._speaker_by_content()

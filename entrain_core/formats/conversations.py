@@ -10,9 +10,14 @@ import numpy as np
 import pandas as pd
 
 from entrain_core.corpus.build import distinct
-from entrain_core.corpus.teams import ROLE_NAME
 from entrain_core.formats.import_report import ImportReport
-from entrain_core.formats.names import name_key, normalize_name, split_names, unify_spelling
+from entrain_core.formats.names import (
+    is_role_name,
+    name_key,
+    normalize_name,
+    split_names,
+    unify_spelling,
+)
 from entrain_core.formats.rows import SILENCES
 from entrain_core.formats.transcriber_apps import recording_folder
 from entrain_core.wording import some
@@ -200,9 +205,7 @@ def _split_file_name(part: Part) -> tuple[str, str] | None:
     """Split "call1_A", "A_call1", "call1/A" or "A/call1". A is a role or the file's speaker."""
 
     def is_speaker(name: str) -> bool:
-        own = any(name_key(name) == name_key(speaker) for speaker in part.speakers)
-        role = re.fullmatch(rf"{ROLE_NAME}|ch(?:an)?\d", name.casefold())
-        return own or bool(role and not name.isdigit())
+        return is_role_name(name) or name_key(name) in map(name_key, part.speakers)
 
     stem, folder = part.stem, part.path.parent.name
     if part.tab:
@@ -234,8 +237,8 @@ def _resolve_name_collisions(parts: list[Part], rows: pd.DataFrame, report: Impo
         return
     rivals = rows[rows["_file"].isin({p.file for group in shared for p in group})]
     bigrams = _bigrams(rivals)
-    said = rivals[["text", "start", "end"]]
-    contents = pd.util.hash_pandas_object(said, index=False).groupby(rivals["_file"]).sum()
+    content = rivals[["text", "start", "end"]]
+    contents = pd.util.hash_pandas_object(content, index=False).groupby(rivals["_file"]).sum()
     per_file = Counter((part.file, part.tab) for part in parts)
     renamed = []
     for name, group in ((group[0].name, group) for group in shared):

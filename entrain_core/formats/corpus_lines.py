@@ -26,22 +26,27 @@ _MS98_MARKS = [
     (r"\[silence\]|<[be]_aside>|(?<=\w)_1\b|[{}]", ""),
 ]
 _ACT = re.compile(r"(\S+(?: \S+)??)\s+@*([AB])\.\d+ utt\d+:\s*(.*)")
-_TRN = re.compile(r"\s*(\d\S*)\s+(\d\S*)(?:\s+([>#*]?[A-Z][A-Z\d_/?-]*):)?(?:\s+(.*))?")
+# A name ends in a colon or, where that was forgotten, stands between tabs.
+_TRN_NAME = r"([>#*]?[A-Z][\w/?-]*)(?: ?:|(?<=[A-Z]{3})(?= *\t+\S))"
+_TRN = re.compile(rf"\s*(\d\S*)\s+(\d[^\s:]*)(?:\s+{_TRN_NAME}|\s*:)?(?:\s+(.*))?")
+# In the published files, this stands where a line should end.
+_TRN_LOST_BREAK = re.compile(r"\\0{9} 0{9} (?:([A-Z]+:) (\S+ \S+))?")
 _TRN_MARKS = [
-    (r"\(\([^()]*\)\)|\([A-Z%][A-Za-z_= ]*\)=*|<<[A-Z_-]+|[A-Z_-]+>>", " "),  # comments, noises
+    (r"_\(?/[^/\s]*/\)?|\b0\.0{6}(?:[eE]\+00)?", ""),  # pronunciation, damaged letters
+    (r"\(\([^()]*\)\)|\([A-Za-z%@][A-Za-z_= ]*\)=*|<<[A-Z_-]+|[A-Z_-]+>>", " "),  # comments, noises
     (r"<[A-Z@%][A-Z\d@]*(?![a-z'])|(?<![A-Za-z])[A-Z@%][A-Z\d@]*>|[<>]", ""),  # voice qualities
     (r"\[\d?|\d?\]", ""),  # overlaps
-    (r"_/[^/\s]*/|[=%@~#!^`\\*+]", ""),  # pronunciation, lengthening, laughter, names, accents
+    (r"[=%@~#!^`\\*+]", ""),  # lengthening, laughter, names, accents
     (r"(?<!\S)X+(?![\w'-])|\.{2,}(?:\([\d.]+\))?|--|(?<!\S)&", " "),  # not understood, pauses
 ]
 _WORD_LINE = re.compile(r"\s*(\S+)\s+(\S+)\s*(.*)")
 
 
 def _lines(
-    file: File, layout: re.Pattern[str], example: str, report: ImportReport
+    text: str, file: File, layout: re.Pattern[str], example: str, report: ImportReport
 ) -> Iterator[tuple[Row, list[str]]]:
     """Each line's number as a row, and its fields. A file with few such lines is refused."""
-    lines = {n: line for n, line in enumerate(file.text().split("\n"), 1) if line.strip()}
+    lines = {n: line for n, line in enumerate(text.split("\n"), 1) if line.strip()}
     found = {number: layout.fullmatch(line.rstrip()) for number, line in lines.items()}
     if 2 * sum(map(bool, found.values())) < len(lines):
         number = next(number for number, each in found.items() if not each)
@@ -61,17 +66,17 @@ def _plain(text: str, marks: list[tuple[str, str]]) -> str:
 
 
 def is_switchboard(file: File) -> bool:
-    return "-ms98-" in file.path.name
+    return file.path.stem.endswith(("-ms98-a-trans", "-ms98-a-word"))
 
 
 def read_switchboard(file: File, report: ImportReport) -> list[Row]:
     """The utterances or the words of one side of a call. Silences are left out."""
     kind = {"_kind": "words"} if file.path.stem.endswith("-word") else {}
-    example = "sw2001A-ms98-a-0001 0.00 2.50 hi"
+    lines = _lines(file.text(), file, _MS98, "sw2001A-ms98-a-0001 0.00 2.50 hi", report)
     return [
         row | kind | timed(start, end)
         | {"conversation": call, "_series": call, "speaker": side, "text": text}
-        for row, (call, side, _, start, end, written) in _lines(file, _MS98, example, report)
+        for row, (call, side, _, start, end, written) in lines
         if (text := _plain(written, _MS98_MARKS))
     ]  # fmt: skip
 
@@ -88,13 +93,17 @@ def read_switchboard_acts(file: File, report: ImportReport) -> list[Row]:
 def read_santa_barbara(file: File, report: ImportReport) -> list[Row]:
     """A row for each intonation unit that has words. A line with no name continues the speaker."""
     rows, speaker, wordless = [], None, 0
-    for row, (start, end, name, written) in _lines(file, _TRN, "0.00 2.50 ANN: text", report):
-        speaker = name.lstrip("#*") or speaker
-        text = _plain(written, _TRN_MARKS)
-        if written.startswith("$") or str(speaker).startswith(">") or not re.search(r"\w", text):
+    content = _TRN_LOST_BREAK.sub(r"\n\2 \1", file.text(drop_nul=True))
+    for row, (start, end, name, written) in _lines(
+        content, file, _TRN, "0.00 2.50 ANN: text", report
+    ):
+        speaker = name.strip("#*?").upper() or speaker
+        text = _plain(re.sub(r"(?:^|\s)\$.*", "", written), _TRN_MARKS)  # $ begins a remark.
+        is_speech = not re.match(">|ENV$", speaker or "") and (start + end).strip("0.")
+        if not (is_speech and re.search(r"\w", text)):
             wordless += 1
         else:
-            known = None if speaker in ("X", "MANY", "AUD") else speaker
+            known = None if re.fullmatch(r"X|MANY|AUD(?:_?\d+)?", speaker or "") else speaker
             rows.append(row | timed(start, end) | {"speaker": known, "text": text})
     report.tally(file.name, wordless, "utterance", "left out {} with no words.")
     return rows
@@ -108,6 +117,8 @@ def read_games_words(file: File, report: ImportReport) -> list[Row]:
         fields |= {"conversation": found[1], "team": found[2], "speaker": found[3]}
     return [
         row | fields | timed(start, end) | {"text": word}
-        for row, (start, end, word) in _lines(file, _WORD_LINE, "0.41 0.68 okay", report)
+        for row, (start, end, word) in _lines(
+            file.text(), file, _WORD_LINE, "0.41 0.68 okay", report
+        )
         if word != "#"
     ]

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -12,12 +13,20 @@ from typing import BinaryIO
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
 
 from entrain_core import limits
 from entrain_core.errors import InputError
 from entrain_core.formats.column_names import is_known
 from entrain_core.formats.files import File
-from entrain_core.formats.sheets import HEAD_ROWS, Sheet, sheets_of
+from entrain_core.formats.sheets import (
+    HEAD_ROWS,
+    Sheet,
+    cells_of,
+    find_header,
+    sheets_of,
+    without_blanks,
+)
 
 _SEPARATORS = "\t,;|"
 _HEAD_CHARACTERS = 100_000
@@ -53,12 +62,17 @@ def detect_separator(text: str) -> tuple[str, bool]:
     known, evenness = scores[best]
     lines = text[:_HEAD_CHARACTERS].strip().split("\n")[:HEAD_ROWS]
     is_script = 2 * sum(bool(_SCRIPT_LINE.match(line)) for line in lines) > len(lines)
-    is_even = evenness > 0.5 if known else best in "\t|" and evenness > 0.9
+    # In running text, a space follows each comma and semicolon that stands before a word.
+    tight = sum(bool(re.search(rf'{re.escape(best)}(?:"|[^\W\d])', line)) for line in lines)
+    is_delimited = best in "\t|" or tight > 0.8 * len(lines) > 1
+    is_even = evenness > 0.5 if known else is_delimited and evenness > 0.9
     return best, is_even and not is_script
 
 
 def _head(text: str, separator: str) -> list[list[str]]:
-    rows = csv.reader(_lines(text[:_HEAD_CHARACTERS]), delimiter=separator, skipinitialspace=True)
+    rows = csv.reader(
+        io.StringIO(text[:_HEAD_CHARACTERS]), delimiter=separator, skipinitialspace=True
+    )
     return list(islice(rows, HEAD_ROWS))
 
 
@@ -70,28 +84,31 @@ def read_table(file: File) -> list[Sheet]:
 
 def text_sheets(file: str, text: str, separator: str) -> list[Sheet]:
     """Like :func:`read_table`, for decoded text. An unclosed quotation mark is refused."""
-    reader = csv.reader(_lines(text), delimiter=separator, strict=True, skipinitialspace=True)
-    complete_lines, spans_lines = 0, False
+    head = _head(text, separator)
+    with suppress(pa.ArrowInvalid):  # Its rows differ in length.
+        if len(head) == HEAD_ROWS and _is_regular(content := text.encode(), separator):
+            return _regular_sheets(file, content, separator, head)
+    lines = [f"{line}\n" for line in text.split("\n")]
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
+    firsts = Counter(line.partition(separator)[0] for line in lines)
+    complete_lines = 0
+
+    def unquoted(part: list[str]) -> Iterator[list[str]]:
+        return csv.reader(part, delimiter=separator, quoting=csv.QUOTE_NONE)
 
     def rows() -> Iterator[list[str]]:
-        nonlocal complete_lines, spans_lines
+        nonlocal complete_lines
         for row in reader:
-            spans_lines |= reader.line_num > complete_lines + 1
-            complete_lines = reader.line_num
-            yield row
-
-    def unquoted() -> list[Sheet]:
-        plain = csv.reader(_lines(text), delimiter=separator, quoting=csv.QUOTE_NONE)
-        return sheets_of(file, {"": plain})
+            own, complete_lines = lines[complete_lines : reader.line_num], reader.line_num
+            yield from unquoted(own) if own[1:] and _holds_rows(row, separator, firsts) else [row]
 
     try:
-        sheets = sheets_of(file, {"": rows()})
-        return unquoted() if spans_lines and _is_row_per_line(text, separator) else sheets
+        return sheets_of(file, {"": rows()})
     except csv.Error as error:
         if "limit" in str(error):
             found = f"A cell has over {limits.UTTERANCE_CHARACTERS:,} characters, the limit"
         elif separator in "\t|":  # Programs that write these seldom escape quotation marks.
-            return unquoted()
+            return sheets_of(file, {"": unquoted(lines)})
         elif "expected after" in str(error) and (trimmed := _unpadded(text, separator)) != text:
             return text_sheets(file, trimmed, separator)
         else:
@@ -100,23 +117,47 @@ def text_sheets(file: str, text: str, separator: str) -> list[Sheet]:
         raise InputError(found, remedy, place=f"line {complete_lines + 1}") from error
 
 
-def _is_row_per_line(text: str, separator: str) -> bool:
-    """Whether every line is a whole row, so that no quotation can span lines.
+def _is_regular(content: bytes, separator: str) -> bool:
+    """Whether each quoted cell closes on its line, and no cell begins with a space.
 
-    Text has commas and semicolons of its own. With those, rows must be wide or begin alike.
+    Arrow reads such text as the csv module does, several times faster. It repairs other text
+    without a word.
     """
-    lines = [line for line in text.split("\n") if line.strip()]
-    widths = [line.count(separator) for line in lines]
-    below_title = widths[next((at for at, width in enumerate(widths) if width), 0) :]
-    if len(set(below_title)) > 1 or not below_title[0]:
-        return False
-    firsts = Counter(line.partition(separator)[0] for line in lines[1:])
-    return separator in "\t|" or widths[-1] > 2 or min(firsts.values()) > 1
+    mark = f"\\x{ord(separator):02x}"
+    cell = rf'(?:"(?:[^"\n]|"")*"|[^ "{mark}\n][^{mark}\n]*)?'
+    whole = pa.scalar(content, pa.large_binary())
+    pattern = rf"\A{cell}(?:[{mark}\n]{cell})*\z"
+    return separator.isascii() and pc.match_substring_regex(whole, pattern).as_py()
 
 
-def _lines(text: str) -> Iterator[str]:
-    # StringIO would copy the text at four bytes a character.
-    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="\n")
+def _regular_sheets(
+    file: str, content: bytes, separator: str, head: list[list[str]]
+) -> list[Sheet]:
+    first, names = find_header(head)
+    if not names:
+        return []
+    table = arrow_csv.read_csv(
+        pa.BufferReader(content.split(b"\n", first)[-1]),
+        arrow_csv.ReadOptions(column_names=names, use_threads=False),
+        arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+    )
+    cells = cells_of({name: without_blanks(table[name].combine_chunks()) for name in names}, first)
+    return [Sheet(file, cells)] if len(cells) else []
+
+
+def _holds_rows(row: list[str], separator: str, firsts: Counter[str]) -> bool:
+    """Whether the cell that spans lines has swallowed rows, after a stray quotation mark.
+
+    Each further line then has the cells that stand before that one. Text has commas and semicolons
+    of its own, so with those the lines must have three such cells, or begin as other lines do.
+    """
+    at, cell = next((at, cell) for at, cell in enumerate(row) if "\n" in cell)
+    lines = [line for line in map(str.strip, cell.split("\n")[1:]) if line]
+    own = "" if separator in "\t|" else "(?! )"
+    counts = [len(re.findall(re.escape(separator) + own, line)) for line in lines]
+    are_alike = at > 0 and all(firsts[line.partition(separator)[0]] > 1 for line in lines)
+    return separator in cell and min(counts, default=-1) >= at and (not own or at > 2 or are_alike)
 
 
 def _unpadded(text: str, separator: str) -> str:

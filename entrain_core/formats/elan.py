@@ -15,12 +15,13 @@ import numpy as np
 
 from entrain_core import limits
 from entrain_core.corpus.model import Corpus
+from entrain_core.formats.column_tiers import read_tiers
 from entrain_core.formats.files import File
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.formats.markup import parse_xml
 from entrain_core.formats.rows import Row, linked_media
 from entrain_core.formats.textgrid import tiers_of
-from entrain_core.formats.tiers import Tier, read_tiers
+from entrain_core.formats.tiers import Tier
 
 Span = tuple[float, float]
 

@@ -58,11 +58,13 @@ class File:
             raise InputError("This file is empty", "Export it again.")
         check_bytes(size, limits.TRANSCRIPT_BYTES, "This file holds")
 
-    def text(self) -> str:
-        """The content, with "\\n" for every kind of line end."""
+    def text(self, *, drop_nul: bool = False) -> str:
+        """The content, with "\\n" for every kind of line end. NUL is refused, or dropped."""
         self.check_size()
         text = decode(self.path.read_bytes(), self.encoding or "windows-1252")
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if drop_nul:
+            return text.replace("\0", "")
         if "\0" in text:
             raise InputError(
                 "Found a NUL character, which text doesn't have",

@@ -5,10 +5,9 @@ Floats are written in the shortest form that reads back as the same number.
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from entrain_core.errors import InputError
-from entrain_core.formats.sheets import Sheet, cells_of, is_whitespace, unique_names
+from entrain_core.formats.sheets import Sheet, cells_of, unique_names, without_blanks
 
 
 def frame_sheet(name: str, frame: pd.DataFrame) -> Sheet:
@@ -49,5 +48,4 @@ def _text(column: pd.Series) -> pa.Array:
     # pandas turns integer ids into floats when one is missing.
     if column.dtype.kind == "f" and text.dropna().str.endswith(".0").all():
         text = text.str.removesuffix(".0")
-    cells = pa.array(text, pa.large_string())
-    return pc.if_else(is_whitespace(cells), None, cells)
+    return without_blanks(pa.array(text, pa.large_string()))

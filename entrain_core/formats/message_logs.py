@@ -13,7 +13,7 @@ import pandas as pd
 
 from entrain_core.errors import InputError
 from entrain_core.formats.import_report import ImportReport
-from entrain_core.formats.quotes import REPLY_START
+from entrain_core.formats.quotes import join_lines
 from entrain_core.formats.rows import DAY, Row
 from entrain_core.formats.scripts import filled_lines
 from entrain_core.formats.times import DATE, parse_times
@@ -24,11 +24,15 @@ _AM_PM = r"\s?(?i:[ap]\.?\s?m\b\.?)"
 _STAMP = rf"(?P<stamp>{DATE},?[ T]\d{{1,2}}(?:[:.]\d\d){{1,2}}(?:{_AM_PM})?|{_CLOCK}{_AM_PM})"
 _SENDER = r"(?P<speaker>[^:\t\"“]{1,60}?)"
 _MESSAGE = rf"(?:{_SENDER}:(?:\s+|$))?(?P<text>.*)"
+_ZOOM_STAMP = rf"(?P<stamp>(?:{DATE} )?{_CLOCK})\s+"
+# Zoom writes "From" and "to" in the language of whoever saves the chat.
+_FROM, _TO = "(?:Von|De|Da|Van|Fra|Från|Od|От)", "(?i:an|[aà]|para|aan|naar|till?|do|кому)"
 _LAYOUTS = [
     re.compile(layout)
     for layout in (
-        rf"(?P<stamp>(?:{DATE} )?{_CLOCK})\s+From\s+{_SENDER}(?: [tT]o [^:]+)? ?:\s*(?P<text>.*)",
-        rf"{_STAMP} [-–] {_MESSAGE}",
+        rf"{_ZOOM_STAMP}From\s+{_SENDER}(?: [tT]o [^:]+)? ?:\s*(?P<text>.*)",
+        rf"{_ZOOM_STAMP}{_FROM}\s+{_SENDER}\s+{_TO} [^:]+:\s*(?P<text>.*)",
+        rf"{_STAMP}(?: [-–]|:) {_MESSAGE}",
         rf"\u200e?\[{_STAMP}\] {_MESSAGE}",
         rf"{_STAMP} (?![^:]* - ){_MESSAGE}",
         rf"\[{_STAMP}\] {_SENDER}(?P<text>)",
@@ -38,8 +42,17 @@ _LAYOUTS = [
 _DATED = re.compile(rf"\W{{0,2}}{DATE}[^\t;]{{0,12}}\d[:.]\d\d[^\t,;]{{0,80}}: ")
 # What WhatsApp writes in place of a message. On iOS, each such notice begins with U+200E.
 _NOTICE = re.compile(
-    r"\u200e.*|<[^<>]*>|null|This message was deleted\.?|You deleted this message\.?"
-    r"|Missed (?:voice|video) call|\S+\.\w+ \(file attached\)"
+    r"\u200e.*|<[^<>]*>|null|Missed (?:voice|video) call"
+    r"|.+\.[a-z][a-z\d]{1,3} \((?:file attached|Datei angehängt)\)"
+    r"|[A-Z]{3}-\d{8}-WA\d+\.\w+ \([^()]+\)|[^:]{1,30}: https://maps\.google\.com/\?q=\S+"
+    r"|(?:live location shared|Live-Standort wird geteilt"
+    r"|This message was deleted|You deleted this message"
+    r"|Diese Nachricht wurde gelöscht|Du hast diese Nachricht gelöscht"
+    r"|Se eliminó este mensaje|Eliminaste este mensaje|Este mensaje fue eliminado"
+    r"|Ce message a été supprimé|Vous avez supprimé ce message"
+    r"|Questo messaggio è stato eliminato|Hai eliminato questo messaggio"
+    r"|(?:Es[st]a m|M)ensagem (?:foi )?apagada|Você apagou esta mensagem"
+    r"|Dit bericht is verwijderd|Je hebt dit bericht verwijderd)\.?"
 )
 _HEAD_CHARACTERS = 20_000
 # Messages may run over several lines, so only this share of the lines need begin one.
@@ -84,15 +97,9 @@ def log_rows(text: str, layout: re.Pattern[str], file: str, report: ImportReport
     report.tally(file, len(entries) - len(messages), "notice", "left out {} that nobody typed.")
     starts = _starts([message.pop("stamp") for message in messages], file, report)
     return [
-        message | {"start": start, "text": _joined(message["text"])}
+        message | {"start": start, "text": join_lines(message["text"])}
         for message, start in zip(messages, starts, strict=True)
     ]
-
-
-def _joined(lines: list[str]) -> str:
-    """A message's lines as one. Those of a reply stay apart until its quote is removed."""
-    lines = list(filter(None, lines))
-    return ("\n" if lines[0].startswith(REPLY_START) else " ").join(lines).strip()
 
 
 def _starts(stamps: list[str], file: str, report: ImportReport) -> list[float]:

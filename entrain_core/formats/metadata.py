@@ -14,13 +14,13 @@ from entrain_core.corpus.model import COLUMNS
 from entrain_core.errors import InputError
 from entrain_core.formats.column_names import GROUP_NAMES, NAME_COLUMNS, columns_named, plain_name
 from entrain_core.formats.column_roles import METADATA_ROLES, final_roles
+from entrain_core.formats.column_tiers import UTTERANCE_COLUMNS
 from entrain_core.formats.delimited import unguard
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.formats.metadata_keys import GROUP, Key, KeyFinder
 from entrain_core.formats.names import unify_headers, unify_spelling
 from entrain_core.formats.sheets import Sheet
 from entrain_core.formats.table_rows import METADATA, add_preview
-from entrain_core.formats.tiers import UTTERANCE_COLUMNS
 from entrain_core.formats.values import infer_type, without_missing_codes
 from entrain_core.wording import counted, some
 
@@ -88,8 +88,10 @@ def extract_metadata(
     as_written = utterances[own]
     for name in own:
         codes, values = pd.factorize(utterances[name])
-        if values.empty:
-            utterances = utterances.drop(columns=name)
+        if values.empty:  # A feature that is blank throughout is missing, and not unknown.
+            is_own = name not in (*NAME_COLUMNS, "id", "reply_to")
+            blank = utterances.assign(**{name: np.nan})
+            utterances = blank if is_own else utterances.drop(columns=name)
             continue
         is_name = name in NAME_COLUMNS
         if is_name or len(values) < _MAX_LEVELS:

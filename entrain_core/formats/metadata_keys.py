@@ -17,8 +17,6 @@ from entrain_core.formats.names import name_key
 GROUP = "\tgroup"
 _SAMPLE_ROWS = 2000
 _MAX_KEY_COLUMNS = 4
-# Joins the names of two columns. No header has it, since headers have single spaces.
-_PLUS = "\t"
 _ID_NAMES = {*NAMES["team"], *NAMES["conversation"], *GROUPS, "id"}
 
 
@@ -65,9 +63,8 @@ class _NameIndex:
             value = self._renamed.get(name_key(value), value)
         if value in self._aliases:
             return value
-        is_number = value.removesuffix(".0").isdigit()
-        by_number = [_only_number] if is_number else []
-        for key in (name_key, _without_suffix, *by_number):
+        keys: list[Callable[[str], Hashable]] = [name_key, _without_suffix]
+        for key in keys + [_only_number] * value.removesuffix(".0").isdigit():
             if key(value) and len(fits := self._index(key).get(key(value), ())) == 1:
                 return min(fits)
         return None
@@ -145,9 +142,7 @@ class KeyFinder:
             orders += [(self.team, *order) for order in orders if self.team]
             key = self._best_order(orders, names)
         else:
-            key = self._guess(
-                _with_joined_ids(self.free, self.team, self.cells), "conversation", names
-            )
+            key = self._guess_pair(names) or self._guess(self.free, "conversation", names)
             if not key and self.team in self.given:
                 key = Key((str(self.team),), names.find_all(self.cells[self.team]))
         if given or (key and len(key.columns) > 1):
@@ -238,6 +233,23 @@ class KeyFinder:
                 return {role: key}
         return {}
 
+    def _guess_pair(self, names: _NameIndex) -> Key | None:
+        """Two columns, such as dyad and session, if they name more than any column of ids does."""
+        cells, free = self.cells, self.free
+        ids = [name for name in cells if name == self.team or (name in free and _is_id(name))]
+        alone = max((names.find_all(cells[name]).nunique() for name in ids), default=0)
+        if alone >= min(len(cells), len(self.conversations)):
+            return None
+        seconds = [name for name in free.columns[:6] if free[name].nunique() <= len(free) / 2]
+        pairs: list[tuple[str, ...]] = [
+            (first, second)
+            for first in ids[:3]
+            for second in seconds
+            if first != second and cells[first].duplicated().any()
+            if names.find_all(_joined(cells, (first, second))).nunique() > alone
+        ]
+        return self._best_order(pairs, names) if pairs else None
+
     def _best_order(self, orders: list[tuple[str, ...]], names: _NameIndex) -> Key | None:
         """The order of the key's columns in which the most rows match."""
         keys = [Key(order, names.find_all(_joined(self.cells, order))) for order in orders]
@@ -267,7 +279,7 @@ class KeyFinder:
         if role in ("speaker", "person"):
             usual += [name for name in cells if plain_name(name) in ("id", "pid")]
         else:
-            usual += [name for name in cells if _is_id(name.partition(_PLUS)[0])]
+            usual += [name for name in cells if _is_id(name)]
         found = {name: names.find_all(sample[name]) for name in usual[:1]}
         if not any(each.count() == each.nunique() == len(sample) for each in found.values()):
             found = {name: names.find_all(sample[name]) for name in cells}
@@ -279,9 +291,6 @@ class KeyFinder:
                 return counts[name] > 0
             return counts[name] >= 0.8 * sample[name].count() > 0
 
-        def key(name: str) -> Key:
-            return Key(tuple(name.split(_PLUS)), names.find_all(cells[name]))
-
         ranked = sorted(filter(is_key, found), key=lambda name: (name not in usual, -counts[name]))
         if not ranked:
             return None
@@ -289,10 +298,6 @@ class KeyFinder:
         rivals = [
             n for n in ranked[1:2] if counts[n] == counts[best] and not found[n].equals(found[best])
         ]
-        if _PLUS in best:
-            is_open = rivals and _PLUS in rivals[0]
-            return self._ask_order(key(best), key(rivals[0])) if is_open else key(best)
-        rivals = [name for name in rivals if _PLUS not in name]
         question = ""
         if best not in usual and rivals:
             question = f"Either {best!r} or {rivals[0]!r} could name the {role}"
@@ -303,7 +308,7 @@ class KeyFinder:
             self.report.add(
                 Guess("columns", name, value, (role, "other"), [self.file], "", question)
             )
-        return key(best)
+        return Key((best,), names.find_all(cells[best]))
 
 
 def _as_keys(column: pd.Series) -> pd.Series:
@@ -315,20 +320,6 @@ def _as_keys(column: pd.Series) -> pd.Series:
 def _joined(cells: pd.DataFrame, columns: tuple[str, ...]) -> pd.Series:
     first, *others = (cells[name].str.strip() for name in columns)
     return first.str.cat(others, " ") if others else first
-
-
-def _with_joined_ids(free: pd.DataFrame, team: str | None, cells: pd.DataFrame) -> pd.DataFrame:
-    """Add candidate keys made of two columns, such as a dyad's and its session's."""
-    firsts = [name for name in cells if name == team or (name in free and _is_id(name))][:3]
-    return free.assign(
-        **{
-            f"{first}{_PLUS}{second}": _joined(cells, (first, second))
-            for first in firsts
-            if cells[first].duplicated().any()
-            for second in free.columns[:6]
-            if second != first and free[second].nunique() <= len(free) / 2
-        }
-    )
 
 
 def _is_numbers(cells: pd.Series) -> bool:

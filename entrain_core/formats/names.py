@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from entrain_core.corpus.teams import ROLE_NAME
 from entrain_core.errors import InputError
 from entrain_core.formats.import_report import ImportReport
 
@@ -61,10 +63,17 @@ def unify_headers(tables: Sequence[pd.DataFrame], fixed: Collection[str] = ()) -
     return {old: new for old, new in spelled.items() if new in varied}
 
 
+@lru_cache(2**16)
 def name_key(name: str) -> tuple[str, ...]:
     """A name's words and numbers, so that "Call_07" and "call 7" are the same."""
     parts = re.findall(r"\d+|[^\W\d_]+", normalize_name(name).casefold())
     return tuple(part.lstrip("0") or "0" if part.isdigit() else part for part in parts)
+
+
+def is_role_name(name: str) -> bool:
+    """Whether a part of a file's name says whose file it is, as "agent", "B" and "mic2" do."""
+    role = rf"{ROLE_NAME}|(?:ch|chan|mic|tr|track)\d"
+    return bool(re.fullmatch(role, name.casefold())) and not name.isdigit()
 
 
 def split_names(values: pd.Series, pattern: str) -> pd.DataFrame:

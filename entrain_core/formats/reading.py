@@ -1,10 +1,9 @@
 """From files, folders, zips and DataFrames to a corpus, with a report of how each was read."""
 
 import atexit
-import re
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -16,79 +15,35 @@ from entrain_core.corpus.build import build_corpus, distinct
 from entrain_core.corpus.model import COLUMNS, Corpus
 from entrain_core.errors import InputError
 from entrain_core.formats import chat_exports
-from entrain_core.formats.captions import caption_rows, has_cues, read_captions
-from entrain_core.formats.chat import read_chat
 from entrain_core.formats.column_names import columns_named
+from entrain_core.formats.column_tiers import restore_columns
 from entrain_core.formats.conversations import assign_names, unify_acts
-from entrain_core.formats.corpus_lines import (
-    is_switchboard,
-    read_games_words,
-    read_santa_barbara,
-    read_switchboard,
-    read_switchboard_acts,
-)
-from entrain_core.formats.delimited import detect_separator, read_table, text_sheets
-from entrain_core.formats.elan import read_elan
-from entrain_core.formats.exmaralda import read_exmaralda
 from entrain_core.formats.files import (
-    DELIMITED_SUFFIXES,
-    EXCEL_SUFFIXES,
     JSON_SUFFIXES,
     LEFT_OUT,
     MEDIA_SUFFIXES,
-    SPSS_SUFFIXES,
     File,
     find_files,
 )
 from entrain_core.formats.frames import frame_sheet
 from entrain_core.formats.import_report import ImportReport
-from entrain_core.formats.json_files import read_json, with_chats_unpacked
-from entrain_core.formats.markup import parse_json
-from entrain_core.formats.message_logs import log_layout, log_rows, refuse_unknown_log
 from entrain_core.formats.metadata import Metadata, extract_metadata, join_metadata
-from entrain_core.formats.nist import read_nist
-from entrain_core.formats.nxt import read_nxt
+from entrain_core.formats.opening import MESSAGE_LOG, READERS, SAVE_AS, UNKNOWN, open_files
 from entrain_core.formats.options import ReadOptions
 from entrain_core.formats.recordings import match_recordings
-from entrain_core.formats.rows import Row
-from entrain_core.formats.scripts import script_rows, word_text
 from entrain_core.formats.sense import check_utterances, settle_teams
 from entrain_core.formats.sheets import Sheet
 from entrain_core.formats.table_rows import METADATA, add_preview, table_rows
-from entrain_core.formats.textgrid import read_textgrid
-from entrain_core.formats.tiers import restore_columns
-from entrain_core.formats.transcriber_apps import is_noscribe, read_noscribe, without_other_versions
+from entrain_core.formats.transcriber_apps import without_other_versions
 from entrain_core.formats.untranscribed import read_untranscribed
 from entrain_core.formats.utterances import assemble, concat_rows
-from entrain_core.formats.workbooks import read_spss, read_workbook
 from entrain_core.speech.audio import SUFFIXES as SOUND_SUFFIXES
 from entrain_core.wording import some
 
 CONVERTED = "not used: made by entrain convert"
 _CONVERTED_COLUMNS = list(COLUMNS["utterances"])
 
-READERS: dict[str, tuple[str, Callable[[File, ImportReport], list[Row]]]] = {
-    ".textgrid": ("a TextGrid", read_textgrid),
-    ".eaf": ("ELAN", read_elan),
-    ".cha": ("CHAT", read_chat),
-    ".vtt": ("WebVTT", read_captions),
-    ".srt": ("SRT", read_captions),
-    ".stm": ("STM", read_nist),
-    ".ctm": ("CTM", read_nist),
-    ".rttm": ("RTTM", read_nist),
-    ".exb": ("EXMARaLDA", read_exmaralda),
-    ".trn": ("Santa Barbara", read_santa_barbara),
-    ".utt": ("Switchboard", read_switchboard_acts),
-    ".words": ("timed words", read_games_words),
-}
-SAVE_AS = {".doc": ".docx", ".rtf": ".docx", ".odt": ".docx", ".pdf": ".txt", ".ods": ".xlsx"}
-_DOCUMENTATION = re.compile(
-    r"(?i)(?:read[ _-]?me|licen[cs]e|copying|changelog|citation|manifest)\b.*"
-)
-UNKNOWN = "not used: no transcript, recording or metadata"
-MESSAGE_LOG = "message log"
 _TYPED = (MESSAGE_LOG, *chat_exports.APPS)
-_PROSE = "text with no speakers"
 
 
 def read_sources(
@@ -129,7 +84,7 @@ def check_columns_exist(names: Sequence[str], sources: Sequence[Path]) -> None:
     report = ImportReport()
     columns: dict[str, None] = {}
     files = find_files(sources, temporary_folder(), report)
-    for sheet in _open_all([file for file in files if file.suffix not in READERS], report)[1]:
+    for sheet in open_files([file for file in files if file.suffix not in READERS], report)[1]:
         columns |= dict.fromkeys(sheet.cells)
         columns |= dict.fromkeys(f"{sheet.name}: {name}" for name in sheet.cells)
     for name in () if report.problems else names:
@@ -147,7 +102,7 @@ def _without_replaced(
     transcripts = set()
     for file in (file for file in files if file.name in names and file.path not in paths):
         scratch = ImportReport(report.reading)
-        rows, sheets = _open_all([file], scratch)
+        rows, sheets = open_files([file], scratch)
         if rows or table_rows(sheets, scratch, beside_transcripts=False)[0]:
             transcripts.add(file.name)
     return (
@@ -184,7 +139,7 @@ def _read(
 ) -> Corpus | None:
     """``given`` are the tables that the user named as metadata."""
     files = without_other_versions(files, report)
-    rows, sheets = _open_all(files, report)
+    rows, sheets = open_files(files, report)
     media = [f for f in files if f.suffix in MEDIA_SUFFIXES and f.name not in report.files]
     sounds = [file for file in media if file.suffix in SOUND_SUFFIXES]
     sheets += _frame_sheets(frames, report)
@@ -226,8 +181,15 @@ def _read(
     join_metadata(metadata, metadata_sheets, {sheet.file for sheet in given}, report)
     settle_teams(metadata, report)
     _note_unused(report)
+    # A blank column gives way to metadata of its name.
+    described = {*metadata.conversations, *metadata.speakers} - {*COLUMNS["utterances"]}
+    unused = [
+        name
+        for name in utterances
+        if name.startswith("_") or (name in described and not utterances[name].count())
+    ]
     corpus = build_corpus(
-        utterances[[name for name in utterances if not name.startswith("_")]],
+        utterances.drop(columns=unused),
         words=words,
         labels=labels,
         recordings=recordings,
@@ -238,7 +200,7 @@ def _read(
 
 
 def _open_metadata(files: list[File], report: ImportReport) -> list[Sheet]:
-    _, sheets = _open_all(files, report, as_tables=True)
+    _, sheets = open_files(files, report, as_tables=True)
     for file in files:
         if not any(sheet.file == file.name for sheet in sheets):
             report.refuse(file.name, "This holds no table", "Bring a CSV, Excel or SPSS file.")
@@ -344,93 +306,6 @@ def _nothing_to_read(
         "Bring tables (CSV, Excel, JSON), TextGrid, ELAN, CHAT, captions, Word or text files.",
         where,
     )
-
-
-def _open_all(
-    files: list[File], report: ImportReport, *, as_tables: bool = False
-) -> tuple[list[Row], list[Sheet]]:
-    """The files' rows and their tables. With ``as_tables``, every text file is a table."""
-    tables: list[Sheet] = []
-    by_file, done = chat_exports.read_exports(files, report)
-    for file in (file for file in files if file.suffix not in MEDIA_SUFFIXES and file not in done):
-        report.record(file.name, UNKNOWN)
-        if len(files) > 1 and _DOCUMENTATION.fullmatch(file.path.stem):
-            report.record(file.name, "not used: describes the corpus")
-            continue
-        if file.suffix == ".xml":
-            continue
-        with report.catch_errors(file.name, READERS.get(file.suffix, [f"a {file.suffix} file"])[0]):
-            kind, rows, found = _open(file, report, as_tables)
-            if kind and not (rows or found):
-                raise InputError(
-                    "There is nothing in this to read", "Check that it is the right file."
-                )
-            report.record(file.name, kind.removeprefix("a ") or UNKNOWN)
-            by_file[file.name] = rows
-            tables += found
-    for file, rows in read_nxt([file for file in files if file.suffix == ".xml"], report):
-        by_file[file.name] = rows
-
-    # Beside transcripts, a text with no speakers is taken for notes.
-    prose = [name for name in by_file if report.files[name].read_as == _PROSE]
-    if tables or sum(map(bool, by_file.values())) > len(prose):
-        for name in prose:
-            report.record(name, "not used: names no speakers")
-            del by_file[name]
-        if prose:
-            message = f"Not used, since no line begins with a speaker's name: {some(prose)}."
-            report.note(message, warning=True)
-    return [row | {"_file": name} for name, rows in by_file.items() for row in rows], tables
-
-
-def _open(file: File, report: ImportReport, as_table: bool) -> tuple[str, list[Row], list[Sheet]]:
-    """A file's format, with its rows or its tables."""
-    if file.suffix in READERS:
-        kind, read = READERS[file.suffix]
-        return kind, read(file, report), []
-    if file.suffix in JSON_SUFFIXES:
-        return read_json(parse_json(file.text()), file, report)
-    if file.suffix in EXCEL_SUFFIXES:
-        return "Excel", [], read_workbook(file, report)
-    if file.suffix in SPSS_SUFFIXES:
-        return "SPSS", [], read_spss(file)
-    if file.suffix in SAVE_AS:
-        message = f"{{}} not used. To use such a file, save it as {SAVE_AS[file.suffix]}."
-        report.tally(file.name, 1, "file", message)
-    if file.suffix in DELIMITED_SUFFIXES or (as_table and file.suffix == ".txt"):
-        return _open_table(file)
-    if file.suffix == ".text" and is_switchboard(file):
-        return "Switchboard", read_switchboard(file, report), []
-    if file.suffix == ".html" and is_noscribe(file):
-        return "noScribe", read_noscribe(file, report), []
-    if file.suffix not in (".txt", ".text", ".docx"):
-        return "", [], []
-    return _open_text(word_text(file) if file.suffix == ".docx" else file.text(), file, report)
-
-
-def _open_table(file: File) -> tuple[str, list[Row], list[Sheet]]:
-    """Of Empirica's tables, only those with chats and those of games and players are read."""
-    sheets = with_chats_unpacked(read_table(file), file)
-    is_empiricas = any(name.endswith("LastChangedAt") for s in sheets for name in s.cells)
-    if is_empiricas and file.path.stem not in ("game", "player"):
-        return "", [], []
-    for sheet in sheets if is_empiricas else ():
-        sheet.cells, sheet.is_metadata = sheet.cells.filter(regex="(?<!LastChangedAt)$"), True
-    return "a table", [], sheets
-
-
-def _open_text(text: str, file: File, report: ImportReport) -> tuple[str, list[Row], list[Sheet]]:
-    """Read text as captions, a message log, a table, a script or prose, by its content."""
-    if has_cues(text):
-        return "captions", caption_rows(text), []
-    if layout := log_layout(text):
-        return MESSAGE_LOG, log_rows(text, layout, file.name, report), []
-    separator, is_table = detect_separator(text)
-    if is_table:
-        return "a table", [], text_sheets(file.name, text, separator)
-    refuse_unknown_log(text)
-    rows = script_rows(text, file.name, report)
-    return "a script" if any("speaker" in row for row in rows) else _PROSE, rows, []
 
 
 @cache

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 from entrain_core.formats.files import File
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.formats.markup import parse_xml
+from entrain_core.formats.quotes import join_lines
 from entrain_core.formats.rows import Row
 from entrain_core.formats.sense import check_count_read, count_words
 from entrain_core.wording import some
@@ -42,6 +43,7 @@ _TIMED = [
         rf"{NAME}{_GAP}{_STAMP} ?:(?!\d)\s*(?P<text>.*)",
         rf"{NAME}:?{_GAP}(?=[\[(]){_STAMP}\s*(?P<text>.*)",
         rf"{NAME}{_GAP}{_STAMP}(?P<text>)",
+        rf"{NAME} {{2,8}}{_STAMP} {{2,8}}(?P<text>\S.*)",  # Rev AI
         rf"\[{NAME}\]{_GAP}{_STAMP}(?P<text>)",
         rf"{_STAMP}{_GAP}{NAME}(?P<text>)",
     )
@@ -142,7 +144,7 @@ def script_rows(text: str, file: str, report: ImportReport) -> list[Row]:
         else:
             skipped.append(line)
     report.tally(file, len(skipped), "line", "{} of heading or footer not read as speech.")
-    rows = [row | {"text": " ".join(row["text"]).strip()} for row in rows]
+    rows = [row | {"text": join_lines(row["text"])} for row in rows]
     read = count_words(row["text"] for row in rows)
     if (unread := count_words(skipped)) > max(read, _HEADING_WORDS):
         check_count_read(file, read, read + unread, report)

@@ -154,6 +154,7 @@ def _person_columns(speakers: pd.DataFrame, report: ImportReport) -> Iterator[st
             people.ngroups > 2 * rows.groupby("conversation").size().max()
             and not rows.duplicated(["conversation", name]).any()
             and people.size().max() > 1
+            and not rows[name].isin(speakers["speaker"]).all()  # Each speaker's partner.
             and not plain_name(name).endswith(("insession", "ingroup", "nickname"))
             and (
                 people["speaker"].nunique().max() > 1 or rows["speaker"].nunique() < people.ngroups

@@ -118,27 +118,24 @@ def _transpose(
         check_cell_count(padding)
     table = pa.chunked_array(batches, _ROW).combine_chunks()
     del batches
-    cells, offsets = table.values, table.offsets.to_numpy()
+    cells, offsets = without_blanks(table.values), table.offsets.to_numpy()
     starts, widths = offsets[:-1], np.diff(offsets)
-    blank = is_whitespace(cells).to_numpy(zero_copy_only=False)
     for row in np.flatnonzero(widths > len(names)):
-        if not blank[starts[row] + len(names) : offsets[row + 1]].all():
+        if pc.count(cells[starts[row] + len(names) : offsets[row + 1]]).as_py():
             raise InputError(
                 f"This row has {widths[row]} cells, and the header has {len(names)}",
                 "Name every column, and put quotation marks around text with a separator.",
                 place=f"{tab} line {first + row + 1}".strip(),
             )
-    columns = {}
-    for at, name in enumerate(names):
-        absent = widths <= at
-        absent[~absent] = blank[starts[~absent] + at]
-        columns[name] = cells.take(pa.array(starts + at, mask=absent))
-    return columns
+    return {
+        name: cells.take(pa.array(starts + at, mask=widths <= at)) for at, name in enumerate(names)
+    }
 
 
-def is_whitespace(cells: pa.Array) -> pa.Array:
-    """Whether each text is empty or all spaces."""
-    return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells))
+def without_blanks(cells: pa.Array) -> pa.Array:
+    """The texts, with those missing that are empty or all spaces."""
+    is_blank = pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells))
+    return pc.if_else(is_blank, None, cells) if pc.any(is_blank).as_py() else cells
 
 
 def too_wide_error() -> InputError:

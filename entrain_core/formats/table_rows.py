@@ -30,7 +30,8 @@ from entrain_core.wording import counted, some
 
 _METADATA_FILE = re.compile(r"(?i)(?:^|/)(?:conversations|speakers|meta-?data)\.\w+$")
 _LABELLED = r"(?s)^\s*([^\s:][^:]{0,39}?) ?: (.*)"
-KINDS = _TRANSCRIPT, METADATA, _IGNORED = "transcript", "metadata", "ignored"
+_TRANSCRIPT, METADATA = "transcript", "metadata"
+KINDS = _TRANSCRIPT, METADATA, "ignored"
 _RUNNING_IDS = _SEPARATE, _ONE = "separate conversations", "one conversation"
 _RESERVED = {*NAMES, "spoken"} - {"id"}
 _TOTALS = r"(?i)(?:grand )?(?:totals?|sum|mean|average):?"
@@ -160,9 +161,6 @@ def _transcript_rows(
     else:
         rows = _sort_by_turn_number(rows, cells, report)
 
-    if {"backchannel", "backchannel_speaker", "backchannel_start", "backchannel_stop"} <= set(rows):
-        rows = _with_backchannels(rows)
-
     if "text" not in rows and "end" not in rows:
         for file in files:
             found = f"No column holds the text; the columns are {', '.join(cells):.200}"
@@ -196,7 +194,7 @@ def _non_utterances(cells: pd.DataFrame, columns: ColumnRoles) -> pd.Index:
     """The rows to drop: repeated headers, totals, and rows with no speaker, text or time."""
     first = cells.iloc[:, 0]
     repeated = cells.iloc[np.flatnonzero(first == first.name)]
-    found = repeated.index[(repeated == list(repeated)).sum(axis=1) > 1]
+    found = repeated.index[(repeated.to_numpy() == cells.columns.to_numpy()).sum(axis=1) > 1]
     if columns.text_column and cells[columns.text_column].hasnans:
         textless = cells[cells[columns.text_column].isna()]
         empty = textless[[name for name in [columns["speaker"]] if name]].isna().all(axis=1)
@@ -274,19 +272,6 @@ def _sort_by_turn_number(
             return rows.loc[places.sort_values(["conversation", "number"]).index]
         break
     return rows
-
-
-def _with_backchannels(rows: pd.DataFrame) -> pd.DataFrame:
-    """CANDOR's Backbiter has the listener's words in columns beside each turn. Give them rows."""
-    heard = rows.dropna(subset="backchannel")
-    times = {
-        new: pd.to_numeric(heard[f"backchannel_{old}"], errors="coerce")
-        for new, old in (("start", "start"), ("end", "stop"))
-    }
-    own = heard.filter(regex="^_|^conversation$").assign(
-        speaker=heard["backchannel_speaker"], text=heard["backchannel"], **times
-    )
-    return pd.concat([rows.drop(columns=rows.filter(regex="^backchannel").columns), own])
 
 
 def _as_words(rows: pd.DataFrame) -> pd.DataFrame:

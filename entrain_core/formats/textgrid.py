@@ -7,18 +7,12 @@ import numpy as np
 import pandas as pd
 
 from entrain_core.corpus.model import Corpus
+from entrain_core.formats.column_tiers import WHOLE_CONVERSATION, columns_as_labels, read_tiers
 from entrain_core.formats.files import File
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.formats.praat import open_praat
 from entrain_core.formats.rows import Row
-from entrain_core.formats.tiers import (
-    NO_TEXT,
-    NOBODY,
-    WHOLE_CONVERSATION,
-    Tier,
-    columns_as_labels,
-    read_tiers,
-)
+from entrain_core.formats.tiers import NO_TEXT, NOBODY, Tier
 
 _LISTING_LINE = re.compile(r"^(-?[\d.]+)\t(.*?)\t(-?[\d.]+)$", re.MULTILINE | re.DOTALL)
 

@@ -30,7 +30,8 @@ _DATE_IN_FIGURES = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 DATE = rf"(?:{_DATE_IN_FIGURES}|(?:{_MONTH} \d{{1,2}},?|\d{{1,2}}[ -]{_MONTH})[ -]\d{{2,4}})"
 _DATE_AND_TIME = rf"{DATE},?[ T]+\d{{1,2}}:\d\d.{{0,25}}"
-_ORDERS = _DAY_FIRST, _MONTH_FIRST = "day first", "month first"
+_DAY_FIRST = "day first"
+_ORDERS = _DAY_FIRST, "month first"
 # Returns a number for each cell's conversation. Called only if dates are ambiguous.
 ConversationNumbers = Callable[[], pd.Series] | None
 

@@ -7,11 +7,10 @@ from pathlib import PurePosixPath
 
 import pandas as pd
 
-from entrain_core.corpus.teams import ROLE_NAME
 from entrain_core.errors import InputError
 from entrain_core.formats.files import File
 from entrain_core.formats.import_report import ImportReport
-from entrain_core.formats.names import normalize_name
+from entrain_core.formats.names import is_role_name, normalize_name
 from entrain_core.formats.recordings import distinct_recordings
 from entrain_core.speech.audio import AudioInfo, info
 from entrain_core.speech.microphones import detect_units
@@ -112,8 +111,7 @@ def _name_splits(path: PurePosixPath) -> list[tuple[tuple[int, str, str, str], s
     candidates.append((3, above, path.parent.name or "conversation", path.stem))
     splits = []
     for rank, parent, conversation, speaker in candidates:
-        is_role = re.fullmatch(rf"{ROLE_NAME}|(?:ch|chan|mic|tr|track)\d", speaker.casefold())
-        if is_role and not speaker.isdigit():
+        if is_role_name(speaker):
             splits.append(((rank, "role", parent, conversation), speaker))
         # Takes and sessions are numbered, and people aren't.
         if conversation and speaker.isalpha() and rank in (0, 3):

@@ -20,10 +20,11 @@ _DURATION = r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)"
 _COMMAS = _DECIMAL_MARK, _THOUSANDS = "decimal mark", "thousands"
 CODE_MEANINGS = MISSING, _A_VALUE = "missing", "a value"
 
-_MISSING_CODES = (-9999, -999, -99, -9, 99, 999, 9999)
+_CODES = (9999, 9998, 8888, 7777, 999, 998, 997, 888, 777, 99, 98, 97, 88, 77)
+_MISSING_CODES = (*(-code for code in _CODES), -9, -8, -7, -1, *reversed(_CODES))
 _OUTLIER_RANGES = 2
-# These are often real values, so they are suspect only beside this many other numbers.
-_PLAUSIBLE_CODES, _MIN_OTHERS = (-9, 99), 4
+# Short codes are often real values, so they are suspect only beside this many other numbers.
+_MIN_OTHERS = 4
 
 
 def is_blank(cells: pd.Series) -> pd.Series:
@@ -239,12 +240,14 @@ def _numbers(column: pd.Series) -> pd.Series:
 
 
 def _is_outlier(code: int, others: pd.Series) -> bool:
-    """Whether a code is the only negative number, or an outlier.
+    """Whether a code is the only negative number, or an outlier. -1 beside 0 is neither.
 
     An outlier's distance from the other values exceeds both 2 * their range and |code| / 2.
     """
-    if code in _PLAUSIBLE_CODES and len(others) < _MIN_OTHERS:
+    if -99 < code <= 99 and len(others) < _MIN_OTHERS:
         return False
     low, high = others.min(), others.max()
+    if code == -1:
+        return bool(low >= 1 and others.nunique() > 2)
     distance = max(low - code, code - high)
     return bool(code < 0 <= low or distance > max(_OUTLIER_RANGES * (high - low), abs(code) / 2))

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.formats.samples import clean, messages, read, said, table
 
 
@@ -177,3 +179,89 @@ def test_the_team_communication_toolkits_juries(tmp_path):
     corpus = clean(tmp_path, {"t.csv": table(rows, header)})
     assert corpus.conversations.team.tolist() == ["0 0", "0 0", "1 0", "1 0", "2 0", "2 0"]
     assert corpus.speakers.person.nunique() == 9
+
+
+@pytest.mark.parametrize(
+    "layout", ["10:00:0{} From {} to Everyone:\n\t{}\n", "00:00:0{}\t{}:\t{}\n"]
+)
+def test_zooms_quotes_in_any_language_are_known_by_the_message_that_they_repeat(tmp_path, layout):
+    chat = [
+        ("Ann", "we go left at the old mill"),
+        ("Bo", 'A réagi à "we go left at the ol..." avec 👍'),
+        ("Bo", 'Répondre à "we go left at the ol..."\n\nbien'),
+        ("Ann", 'Heeft gereageerd op "bien" met 👍'),
+        ("Ann", 'Antwoord verzenden naar "bien"\ngoed'),
+        ("Bo", 'you said "we go left at the ol..." I think'),
+        ("Ann", 'I like "the mill" a lot 👍'),
+    ]
+    text = "".join(layout.format(n, *message) for n, message in enumerate(chat))
+    assert said(clean(tmp_path, {"chat.txt": text}), "text", "reply_to")[1:] == [
+        ("bien", "1"),
+        ("goed", "2"),
+        *((text, None) for _, text in chat[-2:]),
+    ]
+
+
+def test_slacks_bots_uploads_edits_and_emoji_are_no_words(tmp_path):
+    upload = "<@U2|bo> uploaded a file: <https://a.example/y|y.png>"
+    files = {
+        "users.json": [{"id": "U1", "name": "ann"}, {"id": "U3", "name": "poll", "is_bot": True}],
+        "maps/2017-11-14.json": [
+            slack("U1", 0, "at 10:30:15 :wave::skin-tone-3: :+1:", bot_id=None),
+            slack("U2", 1, f"{upload} and commented: look", subtype="file_share"),
+            slack("U2", 2, upload, subtype="file_share"),
+            slack("USLACKBOT", 3, "Reminder: go"),
+            slack("U3", 4, "vote now"),
+            slack("U1", 5, "at ten", subtype="message_changed", original_ts="1700000000.000000"),
+            slack("U1", 6, "This message was deleted.", subtype="tombstone"),
+        ],
+        "__uploads/F1/minutes.txt": "A: one\nB: two\n",
+    }
+    assert said(clean(tmp_path, dumped(files)), "spoken") == [("at 10:30:15",), ("look",)]
+
+
+def test_messenger_in_seconds_and_in_another_language(tmp_path):
+    chat = [
+        ("Will Lee", "Will you come along.", {}),
+        ("Bo Ek", "Bo hat die Gruppe verlassen.", {}),
+        ("Bo Ek", "Bo envió un archivo adjunto.", {}),
+        ("Bo Ek", "Hat mit 😂 auf deine Nachricht reagiert ", {}),
+        ("Will Lee", "Du hast einen Anhang gesendet.", {"share": {}}),
+        ("Will Lee", "Du hast ja recht.", {}),
+        ("Bo Ek", "gut (edited)", {}),
+    ]
+    listed = [
+        {"sender_name": who, "timestamp": 1_500_000_000 + at}
+        | {"content": text.encode().decode("latin-1")}
+        | more
+        for at, (who, text, more) in enumerate(chat)
+    ]
+    files = {"bo_17/message.json": {"participants": ["Bo Ek"], "messages": listed[::-1]}}
+    assert said(clean(tmp_path, dumped(files)), "conversation", "start", "text") == [
+        ("bo_17", 0, "Will you come along."),
+        ("bo_17", 5, "Du hast ja recht."),
+        ("bo_17", 6, "gut"),
+    ]
+
+
+def test_a_discord_channel(tmp_path):
+    def message(number, who, text, kind="Default", **more):
+        author = {"id": who, "name": who, "isBot": who == "poll"}
+        time = f"2024-03-04T10:00:0{number}+00:00"
+        return (
+            {"id": str(number), "type": kind, "timestamp": time, "content": text}
+            | {"author": author}
+            | more
+        )
+
+    listed = [
+        message(1, "ann", "go left"),
+        message(2, "bo", "Pinned a message.", "ChannelPinnedMessage"),
+        message(3, "poll", "vote now"),
+        message(4, "bo", "> go left\nwhy", "Reply", reference={"messageId": "1"}),
+    ]
+    files = {"t.json": {"guild": {}, "channel": {"id": "7", "name": "maps"}, "messages": listed}}
+    assert said(clean(tmp_path, dumped(files)), "conversation", "start", "text", "reply_to") == [
+        ("maps", 0, "go left", None),
+        ("maps", 3, "why", "1"),
+    ]

@@ -111,3 +111,72 @@ def test_exmaraldas_events_join_into_utterances(tmp_path):
         ("S1", 1, 2, "Yes."),
         ("Ann", 2, 3, "Now."),
     ]
+
+
+def test_the_faults_of_santa_barbaras_published_files(tmp_path):
+    text = (
+        "0.5\t1.0\tANN?:\tthe \0old cello_(/cheller/) (sigh)\n"
+        "1.0\t2.0 :\tand more $ A REMARK\n"
+        "0.00 0.00\t        \ta remark with no time\n"
+        "2.0 3.0\tENV:\tknock\n"
+        "3.0 4.0\tAUD_2:\twhat\n"
+        "4.0 5.0\tBOB\tno colon\\000000000 000000000 ANN: 5.0 6.0\t        and then\n"
+    )
+    assert said(clean(tmp_path, {"SBC099.trn": text}), "speaker", "start", "text") == [
+        ("ANN", 0.5, "the old cello"),
+        ("ANN", 1, "and more"),
+        (None, 3, "what"),
+        ("BOB", 4, "no colon"),
+        ("ANN", 5, "and then"),
+    ]
+
+
+def test_switchboards_tables_say_who_called_again(tmp_path):
+    sides = [(2001, "A", 1020), (2001, "B", 1044), (2005, "A", 1099), (2005, "B", 1020)]
+    files = {
+        f"20/{n}/sw{n}{side}-ms98-a-trans.text": f"sw{n}{side}-ms98-a-0001 {at} {at}.5 hi there\n"
+        for at, (n, side, _) in enumerate(sides)
+    } | {
+        "sw-ms98-dict.text": "hi hh ay\n",
+        "call_con_tab.csv": "".join(
+            f'{n}, "{s}", {p}, "5", 5, 303, "", "Y"\n' for n, s, p in sides
+        ),
+        "topic_tab.csv": '"A", 303, "PLEASE DISCUSS CLOTHES", "N"\n"B", 304, "OR CARE", "N"\n',
+    }
+    corpus = clean(tmp_path, files)
+    assert corpus.speakers.person.tolist() == [str(person) for *_, person in sides]
+    assert (len(corpus.utterances), corpus.conversations.team.nunique()) == (4, 1)
+
+
+def test_the_dialog_act_corpus_has_callers_and_no_times(tmp_path):
+    header = (
+        "conversation_no,transcript_index,caller,utterance_index,text,pos,trees,ptb_treenumbers"
+    )
+    files = {
+        f"sw_{n}.utt.csv": f"{header}\n{n},0,A,1,so we go /,x,y,1\n{n},1,@B,2,yes {n} /,x,y,2\n"
+        for n in (4325, 4330)
+    }
+    files["swda-metadata.csv"] = (
+        "conversation_no,length,from_caller,from_caller_sex,to_caller,to_caller_sex\n"
+        "4325,5,1632,FEMALE,1519,MALE\n4330,6,1500,MALE,1632,FEMALE\n"
+    )
+    corpus = clean(tmp_path, files)
+    assert corpus.speakers[["speaker", "person", "sex"]].to_numpy().tolist() == [
+        ["A", "1632", "FEMALE"],
+        ["B", "1519", "MALE"],
+        ["A", "1500", "MALE"],
+        ["B", "1632", "FEMALE"],
+    ]
+    assert corpus.utterances.start.isna().all() and corpus.conversations.length.tolist() == [5, 6]
+
+
+def test_a_partners_id_names_nobody_else(tmp_path):
+    pairs = [(f"c{n}", f"5e531b220{n}", f"5ee91d6e6{n // 2}") for n in range(4)]
+    rows = [(call, who, "we go left") for call, *both in pairs for who in both]
+    survey = [(call, *order) for call, *both in pairs for order in (both, both[::-1])]
+    files = {
+        "t.csv": table(rows, ("convo_id", "speaker", "utterance")),
+        "survey.csv": table(survey, ("convo_id", "user_id", "partner_id")),
+    }
+    speakers = clean(tmp_path, files).speakers
+    assert speakers.person.equals(speakers.speaker)

@@ -10,7 +10,7 @@ import pytest
 from entrain_core import limits, read_corpus
 from entrain_core.errors import InputError
 from entrain_core.formats.files import list_files
-from entrain_core.formats.reading import READERS
+from entrain_core.formats.opening import READERS
 from tests.formats import samples
 from tests.formats.samples import clean, table, write, zipped
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import entrain_core
 from entrain_core.errors import InputError
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.formats.reading import read_sources
@@ -112,3 +113,11 @@ def test_metadata_by_its_index_with_no_question_about_thousands():
 def test_bad_frames_are_refused(frames, message):
     with pytest.raises(InputError, match=f"^{message}"):
         read(*frames)
+
+
+def test_a_users_blank_column_stays_as_missing_numbers():
+    frame = pd.DataFrame({"speaker": ["A", "B"], "text": "go left", "F1": None, "team": None})
+    scores = pd.DataFrame({"conversation": ["DataFrame"], "n": 3})
+    corpus = entrain_core.read_corpus(frame.assign(n=None), scores)
+    assert corpus.utterances["F1"].dtype == float and corpus.utterances["F1"].isna().all()
+    assert not {"team", "n"} & set(corpus.utterances)

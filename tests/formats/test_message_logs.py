@@ -14,6 +14,9 @@ LOGS = {
     "ISO": "2024-02-01 23:59:10 {}: {}\n2024-02-02 00:01:10 {}: {}",
     "month names": "[May 31, 2024 11:59 PM] {}: {}\n[Jun 1, 2024 12:01 AM] {}: {}",
     "Zoom": "23:59:10 From {} to Everyone:\n\t{}\n00:01:10 From {} to Bo(Direct Message):\n\t{}",
+    "WhatsApp, older": "31/12/23, 11:59:10 PM: {}: {}\n1/1/24, 12:01:10 AM: {}: {}",
+    "Zoom, German": "23:59:10 Von {} an Alle:\n\t{}\n00:01:10 Von {} an Bo(Direkt):\n\t{}",
+    "Zoom, French": "23:59:10\t De  {}  à  Tout le monde : {}\n00:01:10\t De  {}  à  Bo : {}",
     "Zoom, older": "23:59:10\t From  {} : {}\n00:01:10\t From  {} : {}",
     "Discord": "[31/12/2023 23:59] {}\n{}\n\n[01/01/2024 00:01] {}\n{}",
     "Slack": "{}  12:59 PM\n{}\n\n{}  1:01 PM\n{}",
@@ -69,3 +72,19 @@ def test_a_voice_note_is_no_recording_of_the_chat(tmp_path):
     text = "13/02/2024, 21:15 - Ann: one\n13/02/2024, 21:16 - Bo: two\n"
     files = {"t.txt": text, "PTT-20240213-WA0001.wav": voices({}, rows=[], seconds=1)}
     assert clean(tmp_path, files).recordings.empty
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "Diese Nachricht wurde gelöscht.",
+        "Se eliminó este mensaje",
+        "Ce message a été supprimé",
+        "PTT-20240213-WA0025.opus (archivo adjunto)",
+        "Standort: https://maps.google.com/?q=50.9,6.9",
+    ],
+)
+def test_notices_in_other_languages(tmp_path, notice):
+    lines = ["Ann: map.pdf (the old one)", f"Bo: {notice}", "Bo: yes"]
+    corpus = clean(tmp_path, {"t.txt": "".join(f"13.02.24, 21:15 - {line}\n" for line in lines)})
+    assert corpus.utterances.text.tolist() == ["map.pdf (the old one)", "yes"]

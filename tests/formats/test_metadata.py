@@ -407,3 +407,25 @@ def test_a_table_of_outcomes_may_have_the_transcripts_name(tmp_path):
     )
     corpus = read_corpus(tmp_path / "talk/t.csv", metadata=tmp_path / "scores/t.csv")
     assert about(corpus, "n") == [[1], [2]]
+
+
+@pytest.mark.parametrize("code", [-1, -7, -77, 77, 88, 98, 888, 998])
+def test_other_usual_codes_are_asked_about(tmp_path, code):
+    files = several(liking=[3, 4, code, 5, 2])
+    assert f"{code} lies far" in read(tmp_path, files)[1].questions[0].question
+    corpus = clean(tmp_path, files, codes={f"{code} in survey.csv": "missing"})
+    assert corpus.conversations.liking.mean() == 3.5
+
+
+@pytest.mark.parametrize(
+    "scores", [[-1, 1, 1, 1, 1], [-1, 0, 1, 2, 3], [77, 88, 97, 60, 65, 70, 62], [77, 88, 98, 99]]
+)
+def test_contrasts_and_scores_are_no_codes(tmp_path, scores):
+    assert clean(tmp_path, several(score=scores)).conversations.score.tolist() == scores
+
+
+def test_two_columns_of_a_survey_may_make_a_files_name(tmp_path):
+    keys = [(dyad, game) for dyad in ("d1", "d2") for game in ("easy", "hard")]
+    files = {f"{dyad}_{game}.csv": table() for dyad, game in keys}
+    files["m.csv"] = table([(*key, n) for n, key in enumerate(keys)][::-1], ("dyad", "game", "n"))
+    assert about(clean(tmp_path, files), "team", "n") == [[d, n] for n, (d, _) in enumerate(keys)]

@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import parselmouth
 import pytest
 from parselmouth.praat import call
 
 from benchmarks.intonation_planted import RATE, voice
+from entrain_core.corpus.build import build_corpus
 from entrain_core.errors import InputError
+from entrain_core.formats.annotation_folder import write_folder
 from entrain_core.formats.praat import read_pitch_file
 
 
@@ -43,3 +46,14 @@ def test_milliseconds_and_semitones_are_refused(tmp_path, text, cause):
     (tmp_path / "a.f0").write_text(text)
     with pytest.raises(InputError, match=cause):
         read_pitch_file(tmp_path / "a.f0")
+
+
+def test_a_written_folder_keeps_the_track_of_a_later_channel_and_a_late_start(tmp_path):
+    (tmp_path / "both.f0").write_text("0 100 200\n0.01 110 220\n")
+    utterances = pd.DataFrame({"conversation": "c", "speaker": ["A", "B"], "start": 0, "end": 2})
+    recordings = utterances[["conversation", "speaker"]].assign(
+        pitch_path=str(tmp_path / "both.f0"), channel=[0, 1], offset=[0, 1.5]
+    )
+    write_folder(build_corpus(utterances, recordings=recordings), tmp_path / "out")
+    times, hertz = read_pitch_file(tmp_path / "out" / "c_B.f0")
+    assert (times.tolist(), hertz.tolist()) == ([1.5, 1.51], [[200], [220]])

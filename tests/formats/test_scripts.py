@@ -64,6 +64,7 @@ def test_a_cue_with_no_voice_is_kept_as_nobodys(tmp_path):
         "[0:0{n}\xa0-\xa00:0{n}]\xa0{speaker}:\xa0{text}",
         "[14:0{n}] <{speaker}> {text}",
         "{start:.2f} {end:.2f} {speaker}: {text}",
+        "{speaker}    00:00:0{n}    {text}",
         "[{start:.2f}s -> {end:.2f}s] {speaker}: {text}",
         "{speaker}: {text} #00:00:1{n}-4#",
         "{n}\n00:00:0{n},000 --> 00:00:0{n},900\n[{speaker}] {text}\n",

@@ -1,4 +1,5 @@
 import datetime
+import re
 
 import pytest
 
@@ -324,3 +325,20 @@ def test_a_column_with_many_cells_of_na_is_still_one_of_times(tmp_path):
     rows = [(s, a, b - a if s == "Ann" else "NA", t) for s, a, b, t in TALK]
     corpus = clean(tmp_path, {"t.csv": table(rows, ("speaker", "start", "duration", "text"))})
     assert said(corpus, "end") == [(2.25,), (None,), (61,), (None,)]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_table_with_no_header_may_be_a_text_file(tmp_path, separator):
+    assert said(clean(tmp_path, {"t.txt": table(header=(), separator=separator)})) == TALK
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_stray_quotes_swallow_no_rows_among_titles_and_short_rows(tmp_path, separator):
+    rows = 'A,1,2,"go left\nB,2,3,uh huh,x\nA,3,4,now"\n'
+    rows += 'B,4,5,"one, two, three\nfour, five, six, no"\n'
+    text = "Map game\nExported,Monday\n\nspeaker,start,end,text,note\n" + rows
+    corpus = clean(tmp_path, {"t.csv": re.sub(",(?! )", separator, text)})
+    assert corpus.utterances.text.tolist() == [
+        *('"go left', "uh huh", 'now"'),
+        "one, two, three\nfour, five, six, no",
+    ]
