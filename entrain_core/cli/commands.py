@@ -127,7 +127,7 @@ def run_train(arguments: Arguments) -> None:
 
 def run_align(arguments: Arguments) -> None:
     """Time the words in recordings, and write TextGrids. The first run downloads the model."""
-    from entrain_core.speech import completion
+    from entrain_core.speech import completion, status
 
     report = _import_report(arguments)
     with _progress_bar() as bar:
@@ -148,7 +148,7 @@ def run_align(arguments: Arguments) -> None:
             report=report,
             progress=progress,
         )
-    print(*completion.report(corpus), f"TextGrids: {arguments.out}", sep="\n")
+    print(*status.report(corpus), f"TextGrids: {arguments.out}", sep="\n")
 
 
 def run_export(arguments: Arguments) -> None:

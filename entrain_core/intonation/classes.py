@@ -97,9 +97,6 @@ class Classes(_FrozenModel):
     def to_json(self) -> str:
         return self.model_dump_json(indent=2, exclude_none=True) + "\n"
 
-    def save(self, file: str | Path) -> None:
-        Path(file).write_text(self.to_json(), encoding="utf-8")
-
     @classmethod
     def read(cls, file: Path) -> Self:
         try:

@@ -95,9 +95,8 @@ def align(model: CtcModel, utterances: Sequence[SpokenUtterance]) -> list[Aligne
 
 
 def _span(utterance: SpokenUtterance) -> tuple[float, float]:
-    return max(utterance.start, utterance.recording.offset), min(
-        utterance.end, utterance.recording.end
-    )
+    recording = utterance.recording
+    return max(utterance.start, recording.offset), min(utterance.end, recording.end)
 
 
 def _why_unalignable(utterance: SpokenUtterance) -> str:

@@ -45,7 +45,7 @@ class WordTimeStore:
         with self._open() as database:
             return {key: json.loads(value) for key, value in database.execute(query, (kind, model))}
 
-    def makers(self) -> list[tuple[Kind, str]]:
+    def models(self) -> list[tuple[Kind, str]]:
         """Each kind of entry with each model that made some."""
         if not self.file.exists():
             return []
@@ -122,7 +122,33 @@ def keep_only(corpus: Corpus, store: WordTimeStore) -> None:
     """Erase every entry that is not of this corpus, with or without its automatic text."""
     if store.file.exists():
         forms = corpus, with_texts(corpus, store)
-        store.keep_only({key for each in forms for key in keys_of(_audible(each, each.utterances))})
+        keys = {key for each in forms for key in keys_of(_audible(each, each.utterances))}
+        store.keep_only(keys.union(_keys_by_content(corpus, store)))
+
+
+def _keys_by_content(corpus: Corpus, store: WordTimeStore) -> Iterator[str]:
+    """The entries whose text or words are in the corpus.
+
+    Their keys can't be made again once units are joined and have text, or a recording is missing.
+    """
+    automatic = corpus.utterances[is_automatic(corpus.utterances)]
+    texts = set(automatic[["text", "end"]].itertuples(index=False, name=None))
+    words = set(corpus.words[["word", "start", "end"]].itertuples(index=False, name=None))
+
+    def is_held(value: Any) -> bool:
+        match value:
+            case [None, None]:  # A unit that was joined to the one before. It has no content.
+                return bool(texts)
+            case [str(text), float(end)]:
+                return (text, end) in texts
+            case [str(word), float(start), float(end), _]:
+                return (word.strip(WORD_EDGES), start, end) in words
+            case {"words": [_, *_] as timed}:
+                return all(map(is_held, timed))
+        return False
+
+    for entries in (store.get("text"), store.get("words")):
+        yield from (key for key, entry in entries.items() if is_held(entry))
 
 
 def with_stored(corpus: Corpus, store: WordTimeStore) -> Corpus:

@@ -7,7 +7,7 @@ from entrain_core.corpus.model import Corpus
 from entrain_core.formats.annotation_folder import check_folder, write_folder
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.options import Progress, silent
-from entrain_core.speech import completion
+from entrain_core.speech import completion, status
 from entrain_core.speech.alignment import ENGLISH_MODEL
 from entrain_core.speech.word_times import WordTimeStore, store_of, with_stored
 from entrain_core.study import export_log
@@ -53,7 +53,7 @@ def align(
     path = Path(source).expanduser() if isinstance(source, str | PathLike) else None
     check_folder(folder, path)
     corpus = completion.prepared(corpus_of(source, report), path, redo=redo)
-    progress("Starting", 0, plan=completion.announcement(corpus, model, transcribe))
+    progress("Starting", 0, plan=status.announcement(corpus, model, transcribe))
     request = completion.Request(model, transcribe, language, download=True)
     corpus = completion.complete(corpus, WordTimeStore(folder / STEPS), request, progress)
     write_folder(corpus, folder, progress)

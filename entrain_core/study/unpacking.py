@@ -169,5 +169,5 @@ def _reported_as(name: str) -> Iterator[None]:
 
 def copy_word_times(source: WordTimeStore, target: WordTimeStore) -> None:
     """Row by row, so that nothing else comes along. A model's path becomes its folder's name."""
-    for kind, model in sorted(source.makers()):
+    for kind, model in sorted(source.models()):
         target.put(kind, model if is_plain(model) else bare_name(model), source.get(kind, model))

@@ -131,7 +131,7 @@ def test_classes_of_format_1_clip_each_axis_as_they_did(tmp_path):
 
 def test_saved_classes_read_back_and_damaged_ones_are_refused(tmp_path):
     classes, file = Classes(sets=[found_in(cubics()[0])]), tmp_path / "classes.json"
-    classes.save(file)
+    file.write_text(classes.to_json())
     assert Classes.read(file) == classes
     for text in ("", "{}", classes.to_json().replace('"local"', '"global"')):
         file.write_text(text)

@@ -79,7 +79,7 @@ def test_a_setting_reruns_only_later_stages_and_gives_its_preview(tmp_path):
 
 
 def test_saved_classes_apply_to_a_corpus_too_small_to_cluster(planted, tmp_path):
-    classes_of(planted[0]).save(tmp_path / "classes.json")
+    (tmp_path / "classes.json").write_text(classes_of(planted[0]).to_json())
     corpus, truth = planted_corpus(tmp_path, seed=1, utterances=1, words=(5, 5))
     alone = analyzed(corpus, tmp_path / "s")
     assert alone.contours["contour_class"].isna().all()
@@ -161,7 +161,6 @@ def test_unusual_voices_give_a_sound_contour_or_a_reason(shared, tmp_path, name,
         assert hertz[0] < contour.min() < contour.max() < hertz[1]
 
 
-@pytest.mark.slow
 def test_real_calls_give_several_classes_and_the_same_with_two_processes(shared, tmp_path):
     corpus = entrain_core.read_corpus(shared / "corpora" / "harper-valley")
     heard = corpus.recordings["conversation"].isin(corpus.conversations["conversation"][:5])

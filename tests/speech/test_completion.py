@@ -7,11 +7,11 @@ import pytest
 import soundfile
 from pandas.testing import assert_frame_equal
 
-from entrain_core import read_corpus
+from entrain_core import read_corpus, remove_conversations
 from entrain_core.cli import main
 from entrain_core.errors import InputError
 from entrain_core.formats.annotation_folder import file_names, write_folder
-from entrain_core.speech import completion
+from entrain_core.speech import completion, status
 from entrain_core.speech.alignment import MISMATCH
 from entrain_core.speech.audio import Recording
 from entrain_core.speech.word_times import NO_AUDIO, NO_TIMES, store_of
@@ -76,7 +76,7 @@ def test_each_failure_has_its_reason(tmp_path):
     notes = done.utterances["alignment_note"].fillna("").tolist()
     assert notes == [MISMATCH, NO_TIMES, NO_AUDIO, "", NO_AUDIO, ""]
     assert done.words["word"].tolist() == ["stop"]
-    assert completion.state_of(done).to_align.utterances == 0
+    assert status.state_of(done).to_align.utterances == 0
 
 
 def test_a_stopped_job_resumes_and_gives_the_same_tables(tmp_path, model):
@@ -107,7 +107,7 @@ def test_word_times_survive_a_new_import_except_where_the_text_changed(tmp_path)
     moved = write_call(tmp_path / "moved", transcript=[*TRANSCRIPT[:3], ("B", 4.8, 5.7, "oh")])
     assert main(["analyze", str(moved), "--out", str(study.path), "--only", "lexical"]) == 0
     assert study.corpus.words["word"].tolist() == WORDS[:-1]
-    assert completion.state_of(study.corpus).to_align.utterances == 1
+    assert status.state_of(study.corpus).to_align.utterances == 1
 
 
 def test_another_recording_does_not_inherit_word_times(tmp_path):
@@ -132,6 +132,31 @@ def test_transcripts_are_marked_survive_an_import_and_can_be_discarded(tmp_path,
     assert pd.read_csv(study.path / "results" / "measures.csv")["automatic_text"].all()
     discard(study)
     assert study.index.corpus == untouched
+
+
+@pytest.mark.parametrize("is_away", [False, True], ids=["sound at hand", "sound away"])
+def test_removing_a_conversation_erases_only_its_automatic_text(tmp_path, whisper, is_away):
+    source = write_call(tmp_path / "in", "kept", transcript=None)
+    samples, _ = soundfile.read(source / "kept.wav")
+    soundfile.write(source / "gone.wav", np.roll(samples, -800, axis=0), RATE)
+    study = imported(source, tmp_path / "study")
+    align_in_study(study, transcribe="tiny")
+    assert len(study.corpus.words) == 2 * len(WORDS)
+
+    place = source.rename(tmp_path / "away") if is_away else source
+    remove_conversations(study, ["gone"])
+    place.rename(source)
+    store = store_of(study.path)
+    assert len([text for text, _ in store.get("text").values() if text]) == 4
+    assert len(store.get("words")) == 4
+    assert PendingImport.on(study).run()
+    assert study.corpus.utterances["text"].tolist() == [
+        "turn left now",
+        "which way",
+        "stop",
+        "okay",
+    ]
+    assert study.corpus.words["start"].tolist() == STARTS
 
 
 def test_the_english_model_is_not_run_on_another_language(tmp_path, model):
@@ -221,7 +246,7 @@ def test_a_mix_with_an_rttm_can_be_transcribed(tmp_path, whisper):
     back = read_corpus(tmp_path / "out")
     assert back.utterances["text"].tolist() == ["turn left now", "stop", ""]
     assert back.words["speaker"].tolist() == ["Ann", "Ann", "Ann", "Bo"]
-    assert "no words in 1 utterance" in completion.outcome(completion.state_of(back))
+    assert "no words in 1 utterance" in status.outcome(status.state_of(back))
 
 
 def test_a_transcript_with_no_times_gets_a_message_on_what_to_bring(tmp_path, capsys):

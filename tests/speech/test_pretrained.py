@@ -151,7 +151,7 @@ def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch):
 
 def test_the_libraries_load_only_when_used():
     code = (
-        "import sys, entrain_core.speech.completion, entrain_core.speech.completion;"
+        "import sys, entrain_core.speech.completion, entrain_core.speech.status;"
         "assert not {'torch', 'transformers', 'huggingface_hub', 'scipy'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -18,11 +18,11 @@ from entrain_core.speech.word_times import WordTimeStore
 def test_a_file_that_holds_a_program_is_refused(tmp_path, program):
     store = WordTimeStore(tmp_path / "alignment.sqlite")
     store.put("words", "aligner", {"k": [1]})
-    assert store.makers() == [("words", "aligner")] and store.get("words") == {"k": [1]}
+    assert store.models() == [("words", "aligner")] and store.get("words") == {"k": [1]}
     with closing(sqlite3.connect(store.file)) as database:
         database.executescript(program)
     for use in (
-        store.makers,
+        store.models,
         lambda: store.get("words"),
         lambda: store.put("text", "a", {"j": 1}),
     ):

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from entrain_core.speech import completion, pretrained
+from entrain_core.speech import pretrained
+from entrain_core.speech import status as alignment_status
 from entrain_core.speech.alignment import ENGLISH_MODEL
 from entrain_core.speech.transcription import SIZES
 from entrain_core.study import jobs
@@ -20,7 +21,7 @@ _OWN = "other"
 
 def offer(study: Study) -> None:
     """Draws nothing for a corpus that has its own word times, or no sound."""
-    state = completion.state_of(study.imported)
+    state = alignment_status.state_of(study.imported)
     status = jobs.status(study, "alignment")
     if status and status.active:
         with st.container(border=True):
@@ -32,12 +33,12 @@ def offer(study: Study) -> None:
         needed = 10 * wanting > len(study.imported.utterances)
         with st.expander(title, expanded=needed, icon=":material/graphic_eq:"), showing_errors():
             _controls(study, state)
-    if outcome := completion.outcome(state):
+    if outcome := alignment_status.outcome(state):
         with st.expander(outcome, icon=":material/timer:"), showing_errors():
             _outcome(study, state)
 
 
-def _controls(study: Study, state: completion.State) -> None:
+def _controls(study: Study, state: alignment_status.State) -> None:
     transcribing = bool(state.to_transcribe.utterances)
     if transcribing:
         st.write(
@@ -66,11 +67,11 @@ def _controls(study: Study, state: completion.State) -> None:
             if whisper == _OWN:
                 whisper = _model_input("Whisper model", "openai/whisper-small", "whisper_model")
         model = _model_input("Alignment model", ENGLISH_MODEL, "alignment_model")
-    download = completion.downloads(state, model, whisper)
+    download = alignment_status.downloads(state, model, whisper)
     if download and classroom.room():
         st.info(plain(f"The host lacks {' and '.join(download)}. A classroom downloads nothing."))
         return
-    st.caption(plain(completion.forecast(state, model, whisper)))
+    st.caption(plain(alignment_status.forecast(state, model, whisper)))
     action = "transcribe" if transcribing else "align"
     action = f"Download and {action}" if download else action.capitalize()
     job_panel(study, "alignment", action, model=model, transcribe=whisper, download=bool(download))
@@ -86,14 +87,14 @@ def _model_input(label: str, default: str, key: str) -> str:
     return typed.strip().strip('"') or default
 
 
-def _outcome(study: Study, state: completion.State) -> None:
+def _outcome(study: Study, state: alignment_status.State) -> None:
     st.caption(
         "A word is doubtful if the model barely heard its letters. Its times may still be right. "
         "The Review page queues these. An utterance that could not be aligned has no word times, "
         "and so no contours."
     )
     if len(state.notes):
-        show_table(completion.failures(study.imported), "unaligned_utterances")
+        show_table(alignment_status.failures(study.imported), "unaligned_utterances")
     if can_discard(study):
         with st.popover("Start over"):
             st.write(
