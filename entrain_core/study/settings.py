@@ -120,6 +120,16 @@ class Settings(Design):
                 values[section][name] = path.as_posix()  # Every system reads this form.
         return tomli_w.dumps(values)
 
+    def to_toml_over(self, old: str) -> str:
+        """The text of a settings file with these values in it. Its comments stay."""
+        import tomlkit
+
+        document, values = tomlkit.parse(old), tomllib.loads(self.to_toml())
+        for name, section in self:
+            if isinstance(section, Options) and name in document:
+                values[name] = _updated(document[name], values[name])
+        return tomlkit.dumps(_updated(document, values))
+
     @classmethod
     def parse(cls, content: bytes, file: Path) -> Self:
         """From TOML. Messages name the ``file``."""
@@ -127,3 +137,11 @@ class Settings(Design):
             return cls.checked(tomllib.loads(content.decode("utf-8-sig")), file)
         except (tomllib.TOMLDecodeError, UnicodeError, RecursionError) as error:
             raise InputError(f"This is not valid TOML: {error}", "Correct it.", file) from error
+
+
+def _updated(table: Any, values: dict[str, Any]) -> Any:
+    """A TOML table in which only the values that differ are set or deleted."""
+    for name in table.keys() - values.keys():
+        del table[name]
+    table.update({name: value for name, value in values.items() if table.get(name) != value})
+    return table

@@ -223,7 +223,13 @@ class StudyStore:
             if after.download and after.download != before.download:
                 trusted_paths.trust(self.path, [after.download])
             if stored != live.stored_settings or not (self.path / SETTINGS).exists():
-                disk.write_text(self.path / SETTINGS, stored.to_toml())
+                self.write_settings(stored)
+
+    def write_settings(self, stored: Settings) -> None:
+        """Replace ``settings.toml``, keeping the user's comments. Hold the edit lock for this."""
+        file = self.path / SETTINGS
+        old = file.read_text(encoding="utf-8-sig") if file.exists() else ""
+        disk.write_text(file, stored.to_toml_over(old) if "#" in old else stored.to_toml())
 
     def as_stored(self, settings: Settings) -> Settings:
         """Settings as ``settings.toml`` would hold them. Their files become trusted."""

@@ -32,6 +32,22 @@ def test_a_new_study_is_private_unless_the_user_made_its_folder(tmp_path):
     assert [study.path.stat().st_mode & 0o777 for study in studies] == [0o700, 0o750]
 
 
+def test_a_change_of_settings_keeps_the_users_comments(tmp_path):
+    study, file = Study.create(tmp_path), tmp_path / "settings.toml"
+    file.write_text(
+        '# As preregistered.\nseed = 7  # from the plan\nlanguage = "en"\ncondition = "game"\n\n'
+        "[convergence]\n# Five, as in the paper.\nintervals = 5\nshuffles = 50  # a pilot\n\n"
+        '[statistics]\ncovariates = ["age"]\n'
+    )
+    changes = {"language": None, "where": {"site": "A"}, "convergence": {"shuffles": 300}}
+    expected = study.settings.changed(**changes)
+    study.change_settings(**changes)
+    assert study.settings == expected
+    for line in ("# As preregistered.", "seed = 7  # from the plan", "# Five, as in the paper."):
+        assert line in file.read_text().splitlines()
+    assert "shuffles = 300  # a pilot" in file.read_text()
+
+
 def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "study.json").write_text('{"format": 99}')
     with pytest.raises(InputError, match=r"format 99.*Upgrade"):
