@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from entrain_core.bundle import bundled
+from entrain_core.study import style_tables
 from entrain_core.study.folder import Study
 from entrain_core.study.pipeline import analyze
 
@@ -27,7 +28,7 @@ DESIGNS: dict[str, dict[str, Any]] = {
     },
 }
 # The rest can be made again, or comes from the sample's own folder when it is first opened.
-SHIPPED = ("*.json", "*.toml", "corpus/*/*", "results/tables/*/*")
+SHIPPED = ("*.json", "*.toml", "corpus/*/*", "results/tables/*/*", f"{style_tables.FOLDER}/*/*")
 
 
 def analyzed(sample: str, folder: Path) -> Study:
@@ -51,7 +52,10 @@ def main() -> None:
     for sample in DESIGNS:
         with tempfile.TemporaryDirectory() as scratch:
             target = bundled("assets", "studies", f"{sample}.tar.xz")
-            write_archive(analyzed(sample, Path(scratch)), target)
+            study = analyzed(sample, Path(scratch))
+            for name in style_tables.QUICK:
+                style_tables.style_table(study, name)
+            write_archive(study, target)
 
 
 if __name__ == "__main__":

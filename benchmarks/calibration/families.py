@@ -18,14 +18,12 @@ from entrain_core.measures.lexical.expressions import shared_expressions
 from entrain_core.measures.lexical.turn_level import semantic_alignment
 from entrain_core.measures.options import ConvergenceOptions, LexicalOptions, SequenceSettings
 from entrain_core.measures.sequences.analysis import label_tables, sequence_tables
-from entrain_core.measures.style import style_tables
+from entrain_core.measures.style import style_family
 from entrain_core.stats.variables import Scores, pivot_scores
 from entrain_core.study.folder import Study
 from entrain_core.style.config import StyleOptions
-from entrain_core.style.contexts import spoken_utterances
 from entrain_core.style.record import BUNDLED
-from entrain_core.style.scoring import score_utterances
-from entrain_core.tables import Tables, stacked
+from entrain_core.tables import Tables, one_by_one, stacked
 
 # The column that chance levels are matched on. It keeps the runs in one corpus apart.
 POOL = "pool"
@@ -105,8 +103,15 @@ def acoustic(corpus: Corpus) -> pd.DataFrame:
 
 def style(corpus: Corpus) -> pd.DataFrame:
     """The bundled model's measures. Scoring makes them far slower than the others."""
-    scored = score_utterances(spoken_utterances(corpus), BUNDLED, StyleOptions())
-    return style_tables(corpus, scored, CONVERGENCE, 0)["measures"]
+    return style_family(
+        corpus,
+        one_by_one,
+        conditions=pools(corpus),
+        convergence=CONVERGENCE,
+        model=BUNDLED,
+        style=StyleOptions(),
+        seed=0,
+    )["measures"]
 
 
 def with_speech_rate(corpus: Corpus) -> Corpus:

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,10 @@ _HOVER_CHARACTERS = 240
 _MOST_AS_VECTORS = 2000  # A map with more points is drawn with WebGL.
 
 
-def _hover(texts: Iterable[str]) -> list[str]:
-    wrapped = (
-        textwrap.wrap(text[:_HOVER_CHARACTERS], 60) if len(text) > 60 else [text] for text in texts
-    )
-    return ["<br>".join(map(literal, lines)) for lines in wrapped]
+@lru_cache(20_000)  # A map's texts are the same in every colouring.
+def _hover(text: str) -> str:
+    lines = textwrap.wrap(text[:_HOVER_CHARACTERS], 60) if len(text) > 60 else [text]
+    return "<br>".join(map(literal, lines))
 
 
 def embedding_map(points: pd.DataFrame, by: pd.Series, legend: str = "") -> go.Figure:
@@ -77,7 +77,7 @@ def embedding_map(points: pd.DataFrame, by: pd.Series, legend: str = "") -> go.F
 
 
 def _scatter(kind: Any, points: pd.DataFrame, name: str, marker: dict[str, Any]) -> Any:
-    texts = _hover(points["text"])
+    texts = list(map(_hover, points["text"].tolist()))
     if "remark" in points:
         remarks = zip(texts, points["remark"], strict=True)
         texts = [f"{text}<br><i>{literal(more)}</i>" if more else text for text, more in remarks]

@@ -52,7 +52,6 @@ def _standard(*tables: str) -> dict[str, tuple[str, ...]]:
 # Surrogate partners are matched on gender or sex.
 _PEOPLE = _standard("conversations") | {"speakers": (*COLUMNS["speakers"], "gender", "sex")}
 _TURNS = ("conversation", "speaker", "start", "end", "dialogue_act")
-_TRANSCRIPT = _PEOPLE | {"utterances": (*_TURNS, "spoken")}
 _THREADS = _PEOPLE | {"utterances": (*_TURNS, "spoken", *THREAD_COLUMNS)}
 _CURVES = ("measures", "curves", "speaker_scores", "variants", "utterances")
 _EXCHANGES = ("exchanges", "followers", "speaker_lags")
@@ -89,15 +88,15 @@ FAMILIES = {
             "Stylebook model",
             "entrain_core.measures.style:style_family",
             (needs.TEXT,),
-            _TRANSCRIPT,
-            ("seed", "model", "style", "convergence"),
+            _THREADS,
+            ("seed", "conditions", "model", "style", "convergence"),
             (
                 *_CURVES,
                 *("exchanges", "followers"),
                 "coverage",
                 "recall",
-                "cases",
-                *("sample", "tsne_2d", "entries", "profiles", "examples"),
+                # Only results of format 1 hold these. The Style page now computes them.
+                *("sample", "tsne_2d", "entries", "examples"),
             ),
         ),
         Family(

@@ -132,7 +132,7 @@ _ENTRIES += [
     Measure(
         "response_match",
         "Response match",
-        "The model's mean score of replies against the partners' last words, from 0 to 1.",
+        "The model's mean score of each reply against the turn that it answers, from 0 to 1.",
         ("style",),
         1,
         _OTHER_TURNS,

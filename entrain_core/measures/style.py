@@ -1,5 +1,7 @@
 """The style family: Yu et al.'s matching scores, and how teams converge in them."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -7,22 +9,16 @@ import pandas as pd
 
 from entrain_core.corpus.model import Corpus
 from entrain_core.measures.convergence.analysis import team_convergence
-from entrain_core.measures.convergence.curves import interval_numbers
 from entrain_core.measures.dialogue import Dialogue
-from entrain_core.measures.exchanges import NO_NEARBY_TURNS, scored_elsewhere
+from entrain_core.measures.exchanges import NO_NEARBY_TURNS, TurnScore, exchange_tables
 from entrain_core.measures.options import ConvergenceOptions
-from entrain_core.measures.result import result_rows
-from entrain_core.style import maps
+from entrain_core.style import scoring
 from entrain_core.style.config import StyleOptions
-from entrain_core.style.contexts import spoken_utterances
-from entrain_core.style.profiles import speaker_profiles
-from entrain_core.style.record import ModelRecord
-from entrain_core.style.scoring import (
-    MASKED,
-    Scored,
-    recall_of,
-    score_utterances,
-)
+from entrain_core.style.contexts import context_rows, spoken_utterances
+from entrain_core.style.evaluation import CANDIDATES, hit_table, recall_table
+from entrain_core.style.record import ModelRecord, fingerprints
+from entrain_core.style.scoring import MASKED, Pairs
+from entrain_core.style.spelling import split_texts
 from entrain_core.tables import Mapper, Tables, stacked
 
 UNKNOWN_LANGUAGE = (
@@ -31,8 +27,9 @@ UNKNOWN_LANGUAGE = (
 )
 SEEN = "The model was trained on this conversation, so there is no fair comparison with chance."
 NO_STYLEBOOK = "Scored by a model without the stylebook."
-_PROFILED_PER_TASK = 20_000
 _NO_REPLIES = "No utterance with words answers another speaker's."
+_LEAST_COMPARED = 20  # Replies of a conversation, however large the corpus.
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 def style_family(
@@ -40,89 +37,158 @@ def style_family(
     run: Mapper,
     *,
     seed: int,
+    conditions: pd.Series | None,
     model: Path,
     style: StyleOptions,
     convergence: ConvergenceOptions,
 ) -> Tables:
-    """The scores and their measures, the model's recall, and what the Style page draws."""
-    utterances = spoken_utterances(corpus)
-    scored = score_utterances(utterances, model, style, run)
-    tables = style_tables(corpus, scored, convergence, seed)
-    recalls = (recall_of(each, utterances, seed, run) for each in scored if each.feature != MASKED)
-    tables["recall"] = pd.concat(recalls)
-    tables["cases"] = maps.example_cases(model, scored[0].counts)
+    """Team convergence in each kind of score, ``response_match``, and the model's ``recall``.
 
-    known = utterances[utterances["conversation"].map(scored[0].conversations["known"])]
-    if ModelRecord.read(model).config.stylebook and len(known):
-        mapped = maps.sampled(known[["spoken"]], maps.MAPPED, seed).reset_index(names="utterance")
-        message = "Mapping style embeddings"
-        tables |= next(run(message, maps.sample_views, [(model, mapped, seed)]))
-        tables |= next(run(message, maps.example_view, [(model, seed)]))
-        interval = interval_numbers(corpus.utterances, convergence.intervals)[known.index]
-        tables |= _profiles(known.assign(interval=interval), model, tables["entries"], run)
-    return tables
-
-
-def _profiles(talk: pd.DataFrame, model: Path, users: pd.DataFrame, run: Mapper) -> Tables:
-    entries = users["entry"][users["in_profile"]].unique().tolist()
-    talk = talk[["conversation", "speaker", "interval", "spoken"]].reset_index(drop=True)
-    firsts = talk.index.to_series().groupby(talk["conversation"]).transform("min")
-    tasks = [(model, rows, entries) for _, rows in talk.groupby(firsts // _PROFILED_PER_TASK)]
-    return stacked(run("Profiling speakers", speaker_profiles, tasks, parallel=False))
-
-
-def style_tables(
-    corpus: Corpus, scored: list[Scored], options: ConvergenceOptions, seed: int
-) -> Tables:
-    """Team convergence in each kind of score, and but for the twin's, ``response_match``.
-
-    The tables are ``measures``, ``curves``, ``speaker_scores``, ``utterances``, ``exchanges``,
-    ``followers`` and ``coverage`` (each conversation's ``fold``, ``seen`` and ``known``).
+    The score of masked text needs a model that was trained on such. A twin gets no response match.
+    ``coverage`` holds each conversation's ``fold``, ``seen``, ``known`` and ``embedded``.
     """
-    scores = pd.DataFrame({each.feature: each.scores for each in scored}, corpus.utterances.index)
-    parts = []
-    for each in scored:
-        tables = team_convergence(corpus, scores[[each.feature]], options, seed, by_length=True)
-        remark = ""
-        if each.feature in ("style", MASKED):
-            tables["measures"] = pd.concat([tables["measures"], _response_match(corpus, each)])
-            remark = "" if ModelRecord.read(each.folder).config.stylebook else NO_STYLEBOOK
-        parts.append(_with_reasons(tables, each.conversations, remark))
-    coverage = scored[0].conversations[["fold", "seen", "known"]]
-    replies = {each.feature: _fair(corpus, each) for each in scored if len(each.replies)}
-    parts.append(scored_elsewhere(Dialogue(corpus), "response_match", replies))
+    data = StyleData(Dialogue(corpus, seed, conditions), style)
+    utterances, features = data.utterances, {model: ["style"]}
+    if ModelRecord.read(model).masked:
+        features[model].append(MASKED)
+    if style.twin and (twin := scoring.twin_folder(model)):
+        features[twin] = [scoring.NO_STYLEBOOK]
+
+    prints, split = fingerprints(utterances), split_texts(utterances["spoken"])
+    coverage = {
+        folder: scoring.conversation_coverage(folder, utterances, split, prints)
+        for folder in features
+    }
+    exchanges = data.scored_exchanges(coverage[model])
+    asked = []
+    for folder, names in features.items():
+        turns = exchanges if folder == model else exchanges[:, :0]
+        fair = coverage[folder].query("known and not seen")["fold"]
+        asked.append(data.pairs(folder, coverage[folder], turns, [n == MASKED for n in names]))
+        asked.append(scoring.recall_pairs(folder, utterances, fair, seed))
+    counts = scoring.corpus_counts(split, model, style)
+    found = scoring.score_pairs(data.texts, counts, asked, run)
+
+    scores, parts, matches = pd.DataFrame(index=corpus.utterances.index), [], []
+    has_stylebook = ModelRecord.read(model).config.stylebook
+    coverage[model]["embedded"] = coverage[model]["known"] & has_stylebook
+    remark = "" if has_stylebook else NO_STYLEBOOK
+    for folder, by_feature in zip(features, found[::2], strict=True):
+        for feature, g in zip(features[folder], by_feature, strict=True):
+            scores[feature] = pd.Series(g[: len(utterances)], utterances.index)
+            tables = team_convergence(corpus, scores[[feature]], convergence, seed, by_length=True)
+            parts.append(_with_reasons(tables, coverage[folder], remark * (folder == model)))
+            if folder == model:
+                matches.append(_response_match(feature, exchanges, g[len(utterances) :]))
+    tables = exchange_tables(data.dialogue, matches)
+    parts.append(_with_reasons(tables, coverage[model], remark))
+    recalls = (_recall(*each, utterances) for each in zip(asked[1::2], found[1::2], strict=True))
     return stacked(parts) | {
         "utterances": scores.add_suffix("_score").reset_index(names="utterance"),
-        "coverage": coverage.reset_index(names="conversation"),
+        "coverage": coverage[model].reset_index(names="conversation"),
+        "recall": pd.concat(recalls),
     }
 
 
-def _fair(corpus: Corpus, scored: Scored) -> pd.DataFrame:
-    """The replies' scores, with no chance level where the model saw the conversation."""
-    seen = corpus.utterances["conversation"].map(scored.conversations["seen"]).eq(True)
-    return scored.replies.assign(excess=scored.replies["excess"].mask(seen))
+@dataclass(frozen=True, eq=False)
+class StyleData:
+    """Which pairs of a corpus's utterances and turns a model is asked to score."""
+
+    dialogue: Dialogue
+    options: StyleOptions
+
+    @cached_property
+    def utterances(self) -> pd.DataFrame:
+        return spoken_utterances(self.dialogue.corpus)
+
+    @cached_property
+    def texts(self) -> np.ndarray:
+        """The utterances, and then the turns."""
+        return pd.concat([self.utterances["spoken"], self.dialogue.turn_texts]).to_numpy(object)
+
+    def scored_exchanges(self, coverage: pd.DataFrame) -> np.ndarray:
+        """Two rows of turn numbers: each prompt or turn that stands in for one, and its reply.
+
+        A pair costs a pass through the network. So the chance levels take the nearest matching turn
+        on each side and one surrogate of each, and only for :func:`evenly_sampled` replies.
+        """
+        dialogue, coverage = self.dialogue, coverage.reindex(self.dialogue.names)
+        prompts, replies = dialogue.prompts, dialogue.replies
+        is_known, is_unseen = coverage["known"].eq(True), coverage["seen"].eq(False)
+        conversation = dialogue.turn_conversation
+        fair = np.flatnonzero((is_known & is_unseen).to_numpy()[conversation[replies]])
+        chosen = fair[evenly_sampled(conversation[replies[fair]], self.options.compared_replies)]
+
+        nearby = dialogue.matcher.nearby(prompts[chosen], replies[chosen], 1)
+        own = np.c_[prompts[chosen], nearby]
+        others = np.c_[nearby, np.where(own >= 0, dialogue.surrogates[own, 0], -1)]
+        row, column = np.nonzero((others >= 0) & is_known.to_numpy()[conversation[others]])
+        pairs = np.c_[[prompts, replies], [others[row, column], replies[chosen[row]]]]
+        return pairs[:, ~pd.Index(_keys(*pairs)).duplicated()]
+
+    def pairs(
+        self, folder: Path, coverage: pd.DataFrame, exchanges: np.ndarray, masked: list[bool]
+    ) -> Pairs:
+        """Each utterance with those before it, and then each of ``exchanges``."""
+        utterances, count = self.utterances, len(self.utterances)
+        partner_only = self.options.partner_only or ModelRecord.read(folder).config.partner_only
+        contexts = context_rows(utterances, self.options.context_utterances, partner_only)
+        prompts = np.full((exchanges.shape[1], contexts.shape[1]), -1)
+        prompts[:, 0] = count + exchanges[0]
+        contexts, responses = np.r_[contexts, prompts], np.r_[:count, count + exchanges[1]]
+
+        places = np.r_[utterances.index, self.dialogue.turns.first[exchanges[1]]]
+        fold_of = coverage["fold"].where(coverage["known"]).reindex(self.dialogue.names).fillna(-1)
+        folds = fold_of.to_numpy(int)[self.dialogue.utterance_conversation[places]]
+        has_words = self.dialogue.tokens.lengths[places] > 0
+        folds[~has_words | (contexts[:, 0] < 0)] = -1
+        return Pairs(folder, contexts, responses, folds, places, tuple(masked))
 
 
-def _response_match(corpus: Corpus, scored: Scored) -> pd.DataFrame:
-    found = scored.conversations
-    return result_rows(
-        "response_match",
-        scored.feature,
-        corpus.conversations["conversation"],
-        found.assign(baseline=found["value"] - found["excess"]),
-        why_missing=_NO_REPLIES,
-        why_no_baseline=NO_NEARBY_TURNS,
-    )
+def evenly_sampled(conversation: np.ndarray, total: int) -> np.ndarray:
+    """Which replies to keep, given each one's conversation in order, to have ``total`` in all.
+
+    A conversation of n keeps min(n, q), with the largest q that ``total`` allows, but at least 20.
+    They are the replies i with the least frac(i * golden ratio), which favours neither speaker.
+    """
+    sizes = np.bincount(conversation)
+    totals = np.bincount(sizes)[::-1].cumsum()[::-1][1:].cumsum()  # For q = 1, 2, ...
+    quota = max(np.searchsorted(totals, total, side="right"), _LEAST_COMPARED)
+    number = np.arange(len(conversation)) - np.searchsorted(conversation, conversation)
+    return pd.Series(number * _GOLDEN_RATIO % 1).groupby(conversation).rank().to_numpy() <= quota
+
+
+def _keys(prompts: np.ndarray, replies: np.ndarray) -> np.ndarray:
+    return prompts.astype(np.int64) << 32 | replies
+
+
+def _response_match(feature: str, exchanges: np.ndarray, g: np.ndarray) -> TurnScore:
+    """The scores of ``exchanges``. Any other turn is missing, and has no part in a chance level."""
+    scored, g = pd.Index(_keys(*exchanges)), np.r_[g, np.nan]
+
+    def look_up(prompts: np.ndarray, replies: np.ndarray) -> np.ndarray:
+        return g[scored.get_indexer(_keys(prompts, replies))]
+
+    return TurnScore("response_match", feature, look_up, _NO_REPLIES, lags=False)
+
+
+def _recall(pairs: Pairs, g: np.ndarray, utterances: pd.DataFrame) -> pd.DataFrame:
+    record = ModelRecord.read(pairs.folder)
+    table = recall_table(hit_table(g, utterances["team"].iloc[pairs.responses[::CANDIDATES]]))
+    return table.assign(stylebook=record.config.stylebook, parameters=record.parameters)
 
 
 def _with_reasons(tables: Tables, coverage: pd.DataFrame, remark: str) -> Tables:
     """Take chance away where the model saw the conversation, and say why numbers are missing."""
-    measures, curves = tables["measures"].reset_index(drop=True), tables["curves"].copy()
+    measures = tables["measures"].reset_index(drop=True)
     seen, unknown = coverage.index[coverage["seen"]], coverage.index[~coverage["known"]]
     is_seen = measures["conversation"].isin(seen)
     measures.loc[is_seen, "baseline"] = np.nan
-    measures.loc[is_seen, "note"] = (SEEN + " " + measures["note"][is_seen]).str.strip()
+    other_reasons = measures["note"][is_seen].replace(NO_NEARBY_TURNS, "")
+    measures.loc[is_seen, "note"] = (SEEN + " " + other_reasons).str.strip()
     measures.loc[measures["conversation"].isin(unknown), "note"] = UNKNOWN_LANGUAGE
     measures.loc[measures["note"] == "", "note"] = remark
-    curves.loc[curves["conversation"].isin(seen), ["chance", "chance_low", "chance_high"]] = np.nan
-    return tables | {"measures": measures, "curves": curves}
+    if (curves := tables.get("curves")) is not None:
+        levels = ["chance", "chance_low", "chance_high"]
+        curves.loc[curves["conversation"].isin(seen), levels] = np.nan
+    return tables | {"measures": measures}

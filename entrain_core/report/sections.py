@@ -36,7 +36,7 @@ from entrain_core.views import (
     publication,
     sentences,
     sequences,
-    style,
+    style_model,
 )
 from entrain_core.views.base import View, rows_of
 from entrain_core.views.review import compared_tests
@@ -224,7 +224,7 @@ def _convergence(page: Document, study: Study) -> None:
 def _replication(page: Document, study: Study) -> None:
     found = [(overview.pooled_comparison(study), "Reichel and Cole's Welch test. ")]
     if study.has_results("style"):
-        found.append((style.model_recall(study), ""))
+        found.append((style_model.model_recall(study), ""))
     found.append(
         (
             outcomes.convergence_correlations(study),

@@ -28,7 +28,7 @@ from entrain_core.study.folder import Study
 JOBS = {
     "analysis": "entrain_core.study.pipeline:update_for_page",
     "training": "entrain_core.study.training:train_in_study",
-    "projection": "entrain_core.study.training:project_sample",
+    "projection": "entrain_core.study.style_tables:project_sample",
     "alignment": "entrain_core.study.alignment:align_in_study",
 }
 _START_SECONDS = 60

@@ -1,4 +1,4 @@
-"""The stylebook model's long jobs: training on a source or inside a study, and slow maps."""
+"""Training a stylebook model, on a source or inside a study."""
 
 from contextlib import suppress
 from dataclasses import asdict
@@ -6,24 +6,20 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from entrain_core import disk, policy
 from entrain_core.digest import digest
 from entrain_core.errors import InputError
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.options import Progress, silent
-from entrain_core.study import export_log, parquet
+from entrain_core.study import export_log
 from entrain_core.study.corpus_input import Source, corpus_of, study_at
 from entrain_core.study.folder import Study
 from entrain_core.study.pipeline import update
-from entrain_core.study.store import CACHE, MODELS
+from entrain_core.study.store import MODELS
 from entrain_core.style import config as presets
 from entrain_core.style import record
 from entrain_core.style.config import ModelConfig, Preset, TrainingOptions
 from entrain_core.style.contexts import spoken_utterances
-from entrain_core.style.exploration import METHODS
-from entrain_core.style.maps import map_points, utterance_map, vectors
 from entrain_core.style.scoring import Verdict, judge, loaded
 from entrain_core.style.training.cross_fitting import UNFINISHED, Trained, cross_fit, train_single
 
@@ -159,28 +155,3 @@ def _judge(study: Study, new: Path) -> Verdict:
         used = None
     settings = study.settings
     return judge(new, used, spoken_utterances(study.corpus), settings.style, settings.seed)
-
-
-def _projection_folder(study: Study, method: str) -> Path:
-    return study.path / CACHE / "style_projections" / digest(study.folder_of("style").name, method)
-
-
-def stored_projection(study: Study, method: str) -> pd.DataFrame | None:
-    """The mapped utterances' points, if they have been computed."""
-    if method == "tsne_2d":
-        return study.table(method, "style")
-    return parquet.read_tables(_projection_folder(study, method)).get("points")
-
-
-def project_sample(study: Study, *, method: str, progress: Progress = silent) -> None:
-    """Compute and store one of the slower projections."""
-    wait = "; its first start on a computer takes a minute" if method == "umap_2d" else ""
-    progress(f"Computing {METHODS[method]}{wait}", 0.1)
-    study = study.as_analyzed("style")
-    mapped, seed = study.table("tsne_2d", "style"), study.settings.seed
-    if "utterance" in mapped:
-        spoken = study.corpus.utterances["spoken"].loc[mapped["utterance"]]
-        points = utterance_map(study.model_folder, spoken, method, seed)
-    else:  # Results of format 1 map only their sample.
-        points = map_points(vectors(study.table("sample", "style"), "style"), method, seed)
-    parquet.write_tables(_projection_folder(study, method), {"points": points})

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from entrain_core.corpus.words import spans
 from entrain_core.style.config import ModelConfig
@@ -23,18 +24,19 @@ class Batch:
     span_starts: np.ndarray  # (spans,) positions in ``tokens``
     span_lengths: np.ndarray  # (spans,)
     response_spans: np.ndarray  # (pairs,)
-    context_spans: np.ndarray  # (pairs, utterances) newest utterance first
+    contexts: np.ndarray  # (pairs,) rows of ``context_spans``
+    context_spans: np.ndarray  # (distinct contexts, utterances) newest utterance first
     context_tokens: np.ndarray  # (pairs, context length) positions in ``tokens``, newest first
     context_ages: np.ndarray  # (pairs, context length) 0 for a token of the newest utterance
 
     def of_pairs(self, pairs: np.ndarray) -> "Batch":
         """Some of the pairs, over the same spans, with no more padding than they need."""
-        spans, tokens = self.context_spans[pairs], self.context_tokens[pairs]
-        utterances, length = (max((each >= 0).any(0).sum(), 1) for each in (spans, tokens))
+        tokens = self.context_tokens[pairs]
+        length = max((tokens >= 0).any(0).sum(), 1)
         return replace(
             self,
             response_spans=self.response_spans[pairs],
-            context_spans=spans[:, :utterances],
+            contexts=self.contexts[pairs],
             context_tokens=tokens[:, :length],
             context_ages=self.context_ages[pairs, :length],
         )
@@ -60,6 +62,8 @@ def make_batch(
     ``contexts`` (pairs, utterances) and ``responses`` (pairs,) hold text numbers. Contexts run
     from the newest utterance to the oldest, padded with -1.
     """
+    firsts, context_of = distinct_rows(contexts)
+    contexts = contexts[firsts]
     lengths = np.where(contexts >= 0, texts.lengths[contexts], 0)
     newer = np.cumsum(lengths, axis=1) - lengths
     kept = np.clip(config.context_tokens - newer, 0, lengths)
@@ -77,6 +81,7 @@ def make_batch(
     context_spans[used] = span_of[len(responses) :]
     last_tokens = span_starts[context_spans[used]] + kept[used] - 1
     positions = np.repeat(last_tokens, kept[used]) - offsets_within(kept[used])
+    ages = np.repeat(np.nonzero(used)[1], kept[used])
     return Batch(
         types=types,
         tokens=tokens,
@@ -84,10 +89,17 @@ def make_batch(
         span_starts=span_starts,
         span_lengths=span_lengths,
         response_spans=span_of[: len(responses)],
+        contexts=context_of,
         context_spans=context_spans,
-        context_tokens=pad_runs(positions, kept.sum(axis=1)),
-        context_ages=pad_runs(np.repeat(np.nonzero(used)[1], kept[used]), kept.sum(axis=1)),
+        context_tokens=pad_runs(positions, kept.sum(axis=1))[context_of],
+        context_ages=pad_runs(ages, kept.sum(axis=1))[context_of],
     )
+
+
+def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each different row first occurs, in order, and which of them each row is."""
+    which = pd.factorize(np.array([row.tobytes() for row in rows], object))[0]
+    return np.unique(which, return_index=True)[1], which
 
 
 def _distinct(starts: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

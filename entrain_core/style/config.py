@@ -118,6 +118,13 @@ class StyleOptions(Options):
         description="Repeating a word counts for less the commoner it is in this corpus. Without "
         "this, a conversation's scores don't depend on the others, but are less accurate.",
     )
+    compared_replies: int = Field(
+        default=20_000,
+        ge=100,
+        title="Replies compared with chance",
+        description="Every reply gets a response match. In a corpus with more replies than this, "
+        "an even sample of each long conversation's gets the chance levels.",
+    )
     twin: bool = Field(
         default=False,
         title="Also score without the stylebook",

@@ -1,5 +1,7 @@
 """Which utterances a model reads, and which earlier ones make up the context of each."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -44,3 +46,13 @@ def context_rows(utterances: pd.DataFrame, size: int, partner_only: bool = False
 def renumbered(rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
     """``numbers[rows]``, with the padding left as it is."""
     return np.where(rows >= 0, numbers[rows], -1)
+
+
+def distinct_texts(
+    texts: Sequence[str] | np.ndarray, contexts: np.ndarray, responses: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The different texts that some pairs read, and the pairs as positions among those."""
+    used = pd.unique(np.r_[responses, contexts[contexts >= 0]])
+    numbers = np.zeros(len(texts), np.int32)
+    numbers[used], distinct = pd.factorize(np.asarray(texts, object)[used])
+    return distinct, renumbered(contexts, numbers), numbers[responses]

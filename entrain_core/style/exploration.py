@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from entrain_core.style.batches import distinct_rows
+
 METHODS = {"tsne_2d": "t-SNE", "tsne_3d": "t-SNE in 3D", "umap_2d": "UMAP"}
 LEAST_POINTS = 6
 PAPER_PERPLEXITY = 5
@@ -19,8 +21,8 @@ NEIGHBOURS = 5
 def project(vectors: np.ndarray, method: str, seed: int, perplexity: float = 30) -> np.ndarray:
     """Coordinates for each row; equal rows share a point. NaN with too few different rows."""
     size = 3 if method == "tsne_3d" else 2
-    inverse = pd.factorize(np.array([row.tobytes() for row in vectors.round(4) + 0.0], object))[0]
-    _, firsts, copies = np.unique(inverse, return_index=True, return_counts=True)
+    firsts, inverse = distinct_rows(vectors.round(4) + 0.0)
+    copies = np.bincount(inverse)
     if len(firsts) < LEAST_POINTS:
         return np.full((len(vectors), size), np.nan)
     seed %= 2**32

@@ -3,14 +3,13 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from entrain_core.style.spelling import split_words
+from entrain_core.style.spelling import SplitTexts, split_texts
 from entrain_core.style.vocabulary import pieces
 
 WORDS, KNOWN, FOREIGN = range(3)
@@ -33,7 +32,7 @@ def _script(word: str) -> str:
 
 def _is_word(token: str) -> bool:
     """Not punctuation, a number, or a code such as "B2" or "T_V_"."""
-    return token[0].isalpha() and not re.search(r"[\d_]", token)
+    return token[:1].isalpha() and not re.search(r"[\d_]", token)
 
 
 def _mostly_foreign(tally: np.ndarray) -> np.ndarray:
@@ -77,13 +76,10 @@ class LanguageFilter:
             return True
         return self._is_english and len(word) >= _MIN_LETTERS and word in pieces()
 
-    def tally(self, utterances: Iterable[str]) -> np.ndarray:
-        """Each utterance's words, known words and words in an unknown script, shape (n, 3)."""
-        split = [split_words(text) for text in utterances]
-        tokens, types = pd.factorize(np.array(list(chain.from_iterable(split)), object))
-        owner = np.repeat(np.arange(len(split)), [len(words) for words in split])
-        kinds = self._kinds(types)[tokens]
-        return np.stack([np.bincount(owner, kind, len(split)) for kind in kinds.T], axis=1)
+    def tally(self, split: SplitTexts) -> np.ndarray:
+        """Each text's words, known words and words in an unknown script, shape (texts, 3)."""
+        kinds = self._kinds(split.types)[split.tokens]
+        return np.add.reduceat(kinds, split.lengths.cumsum() - split.lengths, dtype=int)
 
     def _kinds(self, types: Sequence[str]) -> np.ndarray:
         kinds = [
@@ -94,9 +90,12 @@ class LanguageFilter:
         ]
         return np.array(kinds, bool).reshape(-1, 3)
 
-    def knows_each_conversation(self, utterances: pd.DataFrame) -> pd.Series:
-        """By conversation name, from all the words that are ``spoken`` in it."""
-        sums = pd.DataFrame(self.tally(utterances["spoken"]), utterances["conversation"])
+    def knows_each_conversation(
+        self, utterances: pd.DataFrame, split: SplitTexts | None = None
+    ) -> pd.Series:
+        """By conversation name, from all that is ``spoken`` in it, if that isn't ``split`` yet."""
+        split = split or split_texts(utterances["spoken"])
+        sums = pd.DataFrame(self.tally(split), utterances["conversation"])
         sums = sums.groupby("conversation", sort=False).sum()
         tally = sums.to_numpy()
         refused = _mostly_foreign(tally) | self._too_few_known(tally, _MIN_IN_CONVERSATION)

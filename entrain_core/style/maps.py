@@ -9,11 +9,10 @@ import pandas as pd
 from entrain_core.corpus.model import Corpus
 from entrain_core.digest import digest
 from entrain_core.style.contexts import spoken_utterances
-from entrain_core.style.examples import CASES, example_utterances
+from entrain_core.style.examples import example_utterances
 from entrain_core.style.exploration import PAPER_PERPLEXITY, project
-from entrain_core.style.profiles import entry_users
 from entrain_core.style.scoring import adapted, loaded
-from entrain_core.tables import Tables
+from entrain_core.style.spelling import split_texts
 
 MAPPED = 20_000  # Utterances on a map.
 SAMPLE = 800  # Utterances whose embeddings are stored, to measure separation.
@@ -52,48 +51,25 @@ def map_points(rows: np.ndarray, method: str, seed: int, perplexity: float = 30)
 
 
 def utterance_map(folder: Path, spoken: pd.Series, method: str, seed: int) -> pd.DataFrame:
-    """The ``utterance`` number and the coordinates of each text."""
+    """The coordinates of each text."""
     numbers, distinct = spoken.factorize()
-    points = map_points(loaded(folder).embed(distinct)[numbers], method, seed)
-    return points.assign(utterance=spoken.index)
+    return map_points(loaded(folder).embed(distinct)[numbers], method, seed)
 
 
-def sample_views(folder: Path, mapped: pd.DataFrame, seed: int) -> Tables:
-    """The utterances' t-SNE, a sample of their embeddings, and who uses each entry most."""
-    from entrain_core.style.model import compute_embeddings
-
-    sample = sampled(mapped, SAMPLE, seed).reset_index(drop=True)
-    distinct = mapped.drop_duplicates("spoken")
-    usage = compute_embeddings(loaded(folder), list(distinct["spoken"])).usage
-    return {
-        "sample": embedded(folder, sample["spoken"]).assign(utterance=sample["utterance"]),
-        "tsne_2d": utterance_map(folder, mapped.set_index("utterance")["spoken"], "tsne_2d", seed),
-        "entries": entry_users(usage, distinct),
-    }
-
-
-def labelled_view(folder: Path, labelled: pd.DataFrame, seed: int) -> Tables:
+def labelled_view(folder: Path, labelled: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Yu et al.'s Figure 3 for a table of ``category`` and ``text``."""
+    labelled = sampled(labelled, SAMPLE, seed).reset_index(drop=True)
     table = embedded(folder, labelled["text"])
     points = map_points(vectors(table, "style"), "tsne_3d", seed, PAPER_PERPLEXITY)
-    return {"examples": pd.concat([labelled.reset_index(drop=True), points, table], axis=1)}
+    return pd.concat([labelled, points, table], axis=1)
 
 
-def example_view(folder: Path, seed: int) -> Tables:
-    """Figure 3 for our own examples, if the model knows their language."""
+def example_view(folder: Path, seed: int) -> pd.DataFrame:
+    """Figure 3 for our own examples. Empty if the model doesn't know their language."""
     examples = example_utterances()
-    as_talk = examples.assign(conversation="examples", spoken=examples["text"])
-    is_known = loaded(folder).lexicon.knows_each_conversation(as_talk).item()
-    return labelled_view(folder, examples, seed) if is_known else {}
-
-
-@lru_cache(4)
-def own_view(
-    folder: Path, state: str, rows: tuple[tuple[str, str], ...], seed: int
-) -> pd.DataFrame:
-    """Figure 3 for the user's (category, text) rows. ``state`` is the results' folder name."""
-    labelled = sampled(pd.DataFrame(rows, columns=["category", "text"]), SAMPLE, seed)
-    return labelled_view(folder, labelled, seed)["examples"]
+    conversation = examples.assign(conversation="examples", spoken=examples["text"])
+    is_known = loaded(folder).lexicon.knows_each_conversation(conversation).item()
+    return labelled_view(folder, examples, seed) if is_known else examples[:0]
 
 
 def case_study(
@@ -120,13 +96,6 @@ def case_study(
     )
 
 
-def example_cases(folder: Path, counts: pd.Series) -> pd.DataFrame:
-    """:func:`case_study` of each example, so that the page opens without loading a model."""
-    return pd.concat(
-        case_study(folder, *pair, counts).assign(case=name) for name, pair in CASES.items()
-    )
-
-
 @lru_cache(1)
 def _searchable(corpus: Corpus, folder: Path, state: str) -> tuple[pd.Index, np.ndarray]:
     utterances = sampled(spoken_utterances(corpus).drop_duplicates("spoken"), SEARCHED, 0)
@@ -139,7 +108,7 @@ def neighbours(corpus: Corpus, folder: Path, text: str, count: int = 10) -> pd.S
     Empty if the model doesn't know the text's language.
     """
     lexicon = loaded(folder).lexicon
-    tally = lexicon.tally([text])
+    tally = lexicon.tally(split_texts([text]))
     if not lexicon.knows_pair(0 * tally, tally)[0]:
         return pd.Series(dtype=float)
     numbers, known = _searchable(corpus, folder, digest(folder))

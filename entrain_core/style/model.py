@@ -1,6 +1,5 @@
 """A trained model: its matching score g, its style embeddings, and saving and loading it."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,18 +17,18 @@ from tokenizers import Tokenizer
 
 from entrain_core.errors import InputError
 from entrain_core.style import record as records
-from entrain_core.style.batches import make_batch, pad_runs
+from entrain_core.style.batches import distinct_rows, make_batch, pad_runs
 from entrain_core.style.config import ModelConfig
-from entrain_core.style.contexts import renumbered
+from entrain_core.style.contexts import distinct_texts
 from entrain_core.style.devices import full_precision, scoring_device
 from entrain_core.style.language import LanguageFilter
 from entrain_core.style.networks import DefaultNetwork, PaperNetwork, StylebookNetwork
 from entrain_core.style.record import ModelRecord
-from entrain_core.style.spelling import split_words
+from entrain_core.style.spelling import split_texts
 from entrain_core.style.stylebook import HEADS, sum_runs
 from entrain_core.style.vocabulary import BOUNDARY, TokenizedTexts, Vocabulary, count_words
 
-_PAIRS_PER_BATCH = {"default": 512, "paper": 256}
+_PAIRS_PER_BATCH = {"default": 3072, "paper": 256}
 _RESPONSE_BUCKETS, _CONTEXT_BUCKETS = (3, 7, 14, 28), (6, 17)
 _TOKENS_PER_BATCH = 20_000
 
@@ -162,31 +161,41 @@ class StyleModel:
         masked: bool = False,
     ) -> np.ndarray:
         """:meth:`score` on positions in ``utterances``; contexts newest first, padded with -1."""
-        line = self.record.masked if masked else (self.record.slope, self.record.intercept)
-        if line is None:
+        return self.score_variants(utterances, contexts, responses, [masked])[0]
+
+    def score_variants(
+        self,
+        utterances: Sequence[str],
+        contexts: np.ndarray,
+        responses: np.ndarray,
+        masked: Sequence[bool],
+    ) -> np.ndarray:
+        """A row of :meth:`score_rows` for each value of ``masked``. The texts are read once."""
+        plain_line, masked_line = (self.record.slope, self.record.intercept), self.record.masked
+        if any(masked) and masked_line is None:
             raise InputError(
                 "This model was not trained to score masked text",
                 "Use the bundled model, or train one with the default preset.",
             )
         if not len(responses):
-            return np.empty(0)
-        used = np.unique(np.r_[responses, contexts[contexts >= 0]])
-        numbers = np.zeros(len(utterances), np.int64)
-        numbers[used], distinct = pd.factorize(np.asarray(utterances, object)[used])
-        contexts, responses = renumbered(contexts, numbers), numbers[responses]
-
-        texts = self.vocabulary.tokenize(distinct, self.config)
-        if masked:
-            texts = texts.masked(self.vocabulary.function_words)
-        logits = pair_logits(self.network, texts, contexts, responses)
-        g = torch.from_numpy(line[0] * logits + line[1]).sigmoid().numpy()
+            return np.empty((len(masked), 0))
+        distinct, contexts, responses = distinct_texts(utterances, contexts, responses)
+        firsts, pair = distinct_rows(np.c_[contexts, responses])
+        contexts, responses, split = contexts[firsts], responses[firsts], split_texts(distinct)
+        texts = self.vocabulary.encode(split, self.config)
+        g = np.empty((len(masked), len(responses)))
+        for row, is_masked in enumerate(masked):
+            read = texts.masked(self.vocabulary.function_words) if is_masked else texts
+            slope, intercept = masked_line if is_masked and masked_line else plain_line
+            logits = pair_logits(self.network, read, contexts, responses)
+            g[row] = torch.from_numpy(slope * logits + intercept).sigmoid().numpy()
 
         # The language is judged by the response, and by the utterances that fit in the context.
-        tally = self.lexicon.tally(distinct)
+        tally = self.lexicon.tally(split)
         lengths = np.where(contexts >= 0, texts.lengths[contexts], 0)
         is_read = (contexts >= 0) & (lengths.cumsum(1) - lengths < self.config.context_tokens)
         in_context = np.einsum("pu,puk->pk", is_read, tally[contexts])
-        return np.where(self.lexicon.knows_pair(in_context, tally[responses]), g, np.nan)
+        return np.where(self.lexicon.knows_pair(in_context, tally[responses]), g, np.nan)[:, pair]
 
     def save(self, folder: Path) -> None:
         """Write the weights, the vocabulary and, last, the record that makes the folder a model."""
@@ -195,7 +204,9 @@ class StyleModel:
         (folder / records.WEIGHTS).write_bytes(save(weights))
         (folder / records.SUBWORDS).write_text(self.vocabulary.subwords.to_str(), encoding="utf-8")
         records.write_counts(folder / records.WORDS, self.vocabulary.counts)
-        records.write_counts(folder / records.CORPUS_WORDS, self.vocabulary.corpus_counts)
+        (folder / records.CORPUS_WORDS).unlink(missing_ok=True)
+        if self.vocabulary.corpus_counts:
+            records.write_counts(folder / records.CORPUS_WORDS, self.vocabulary.corpus_counts)
         self.record.model_copy(update={"format": 2}).write(folder)
 
 
@@ -226,12 +237,10 @@ def load_model(path: str | PathLike[str] | None = None) -> StyleModel:
     record = ModelRecord.read(folder)
     with records.reading(folder / records.SUBWORDS, Exception):  # The library raises no subclass.
         subwords = Tokenizer.from_file(str(folder / records.SUBWORDS))
-    counts = records.read_counts(folder / records.WORDS)
-    if record.format == 1:
-        vocabulary = Vocabulary(subwords, _counts_of_format_1(counts))
-    else:
-        corpus_counts = records.read_counts(folder / records.CORPUS_WORDS)
-        vocabulary = Vocabulary(subwords, counts, record.style_words, corpus_counts)
+    adaptation = folder / records.CORPUS_WORDS
+    corpus_counts = records.read_counts(adaptation) if adaptation.exists() else {}
+    counts = records.training_counts(folder)
+    vocabulary = Vocabulary(subwords, counts, record.style_words, corpus_counts)
     with records.reading(folder / records.WEIGHTS, SafetensorError, RuntimeError):
         weights = load_file(folder / records.WEIGHTS)
         if not all(each.isfinite().all() for each in weights.values()):
@@ -243,15 +252,6 @@ def load_model(path: str | PathLike[str] | None = None) -> StyleModel:
             weights = _weights_of_format_1(weights, network)
         network.load_state_dict(weights)
     return StyleModel(network.to(scoring_device(record.config)).eval(), vocabulary, record)
-
-
-def _counts_of_format_1(counts: Mapping[str, int]) -> dict[str, int]:
-    """Format 1 counted full stops, commas and hyphenated words."""
-    words: Counter[str] = Counter()
-    for written, count in counts.items():
-        for word in split_words(written):
-            words[word] += count
-    return dict(words)
 
 
 def _weights_of_format_1(

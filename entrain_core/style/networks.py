@@ -143,10 +143,11 @@ class PaperNetwork(StylebookNetwork):
 
 
 class Encoded(NamedTuple):
-    """The encoder's output, which depends on each utterance alone."""
+    """The encoder's output, which pairs share."""
 
     queries: Tensor  # (tokens, ...) the parts listed in DefaultNetwork.query_parts
     keys: Tensor  # (tokens, KEY + VALUE)
+    contexts: Tensor  # (distinct contexts, width)
     spans: Tensor  # (spans, encoder width)
     words: np.ndarray  # (tokens,) equal for the same word
     surprisal: np.ndarray  # (tokens,)
@@ -225,6 +226,8 @@ class DefaultNetwork(StylebookNetwork):
         first, last = take(states, starts), take(states, starts + lengths - 1)
         pooled = torch.cat([total * self.tensor(lengths[:, None] ** -0.5), first, last], 1)
 
+        by_span = self.utterance(self._drop(pooled))
+
         types = batch.types[batch.tokens]
         rarity = self.tensor(8 * texts.rarity[types, None] - 4)
         words, surprisal = batch.tokens, texts.surprisal[types].astype(np.float32)
@@ -235,7 +238,8 @@ class DefaultNetwork(StylebookNetwork):
             queries=self.query(torch.cat([states, rarity], 1))
             + self.query_surprisal(self.tensor(4 * surprisal[:, None] - 2)),
             keys=self.key(states),
-            spans=self.utterance(self._drop(pooled)),
+            contexts=self._contexts(by_span, batch),
+            spans=by_span,
             words=words,
             surprisal=surprisal,
             bigrams=words * (words.max() + 2) + previous + 1,
@@ -259,18 +263,16 @@ class DefaultNetwork(StylebookNetwork):
         states = states + take(self.from_end.weight, np.minimum(from_end, POSITIONS - 1))
         return self.encoder_norm(gated_convolutions(self.convolutions, states, batch.lengths))
 
-    def _summaries(self, encoded: Encoded, batch: Batch) -> tuple[Tensor, Tensor]:
-        """A vector per context (from its newest utterance, the one before, all) and response."""
+    def _contexts(self, by_span: Tensor, batch: Batch) -> Tensor:
+        """A vector per context, from its newest utterance, the one before, and the mean of all."""
         present = batch.context_spans >= 0
-        weights = np.zeros((len(present), 3, present.shape[1]))
-        weights[:, 0, :1] = present[:, :1]
-        weights[:, 1, 1:2] = present[:, 1:2]
-        weights[:, 2] = present / np.maximum(present.sum(1, keepdims=True), 1)
-        contexts = self.tensor(weights) @ take(encoded.spans, batch.context_spans)
-        return (
-            self.context(self._drop(contexts.flatten(1))) * self.config.width**-0.5,
-            self.response(self._drop(take(encoded.spans, batch.response_spans))),
-        )
+        counts = present.sum(1)
+        total = sum_runs(take(by_span, batch.context_spans[present]), counts)
+        mean = total / self.tensor(counts[:, None].clip(1), total.dtype)
+        newest = np.pad(batch.context_spans, [(0, 0), (0, 1)], constant_values=-1)[:, :2]
+        parts = take(by_span, newest) * self.tensor(newest[..., None] >= 0)
+        joined = torch.cat([parts.flatten(1), mean], 1)
+        return self.context(self._drop(joined)) * self.config.width**-0.5
 
     def match(self, encoded: Encoded, batch: Batch, group: int = 1) -> Matches:
         """Match each context with the responses of its group.
@@ -283,7 +285,8 @@ class DefaultNetwork(StylebookNetwork):
         member = owners[:, None, :] == np.arange(group)[:, None]
         overlap = self.overlap(self._overlaps(encoded, batch, in_response, member, counts))
         pooled = self.tensor(member / np.sqrt(member.sum(-1, keepdims=True)))[:, None] @ matched
-        contexts, responses = self._summaries(encoded, batch)
+        contexts = take(encoded.contexts, batch.contexts)
+        responses = self.response(self._drop(take(encoded.spans, batch.response_spans)))
         by_context = contexts.view(len(in_response), group, 1, -1)
         pooled = pooled * 2 * self.context_gate(8 * by_context).sigmoid()
         products = by_context * responses.view(len(in_response), 1, group, -1)

@@ -3,16 +3,18 @@
 A profile is the mean attention that some utterances give to each of a few entries.
 """
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from entrain_core.style.scoring import loaded
-from entrain_core.tables import Tables
 
 PROFILE_ENTRIES = 12
 LEAST_INTERVALS = 4
+MOST_SPEAKERS = 20  # Of one conversation, whose pairs are correlated.
+_TEXTS_AT_ONCE = 20_000
 _MOST_CORRELATION = 0.4  # Between two of the profile's entries, over utterances.
 _USERS_PER_ENTRY = 10
 _LEAST_WORDS = 3
@@ -48,19 +50,28 @@ def entry_users(usage: np.ndarray, utterances: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def speaker_profiles(folder: Path, utterances: pd.DataFrame, entries: list[int]) -> Tables:
-    """``profiles``: per conversation, speaker, interval and entry, the mean ``weight`` and n."""
-    from entrain_core.style.devices import one_thread
+def stylebook_entries(folder: Path, utterances: pd.DataFrame) -> pd.DataFrame:
+    """:func:`entry_users` among the different texts of utterances, indexed by their numbers."""
+    distinct = utterances.drop_duplicates("spoken").reset_index(names="utterance")
+    return entry_users(_usage(folder, distinct["spoken"]), distinct)
+
+
+def _usage(folder: Path, texts: Iterable[str]) -> np.ndarray:
     from entrain_core.style.model import compute_embeddings
 
+    return compute_embeddings(loaded(folder), list(texts)).usage
+
+
+def speaker_profiles(folder: Path, utterances: pd.DataFrame, entries: list[int]) -> pd.DataFrame:
+    """Per conversation, speaker, interval and entry, the mean ``weight`` and ``n``."""
     numbers, distinct = utterances["spoken"].factorize()
-    with one_thread():
-        usage = compute_embeddings(loaded(folder), list(distinct)).usage[:, np.array(entries) - 1]
+    parts = (distinct[at : at + _TEXTS_AT_ONCE] for at in range(0, len(distinct), _TEXTS_AT_ONCE))
+    usage = np.concatenate([_usage(folder, each)[:, np.array(entries) - 1] for each in parts])
     weights = pd.DataFrame(usage[numbers], pd.MultiIndex.from_frame(utterances[_KEYS]), entries)
     grouped = weights.groupby(_KEYS)
     means = grouped.mean().assign(n=grouped.size()).reset_index()
     table = means.melt([*_KEYS, "n"], var_name="entry", value_name="weight")
-    return {"profiles": table.astype({"entry": int})}
+    return table.astype({"entry": int})
 
 
 def relative_use(profiles: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -77,8 +88,12 @@ def comovement(profiles: pd.DataFrame) -> pd.DataFrame:
 
     Over the intervals in which both speak, x and y are each one's weights less their own mean for
     that entry. r is the mean over entries of sum(x y) / sqrt(sum(x^2) sum(y^2)). Its expectation is
-    0 if either's intervals are put in a random order.
+    0 if either's intervals are put in a random order. Only the ``MOST_SPEAKERS`` who say most
+    in a conversation are paired.
     """
+    sizes = profiles.groupby(_KEYS[:2])["n"].sum()
+    ranks = sizes.groupby("conversation").rank("first", ascending=False).rename("rank")
+    profiles = profiles[profiles.join(ranks, on=_KEYS[:2])["rank"] <= MOST_SPEAKERS]
     pair = ["conversation", "speaker", "partner"]
     others = profiles.rename(columns={"speaker": "partner"})
     both = profiles.merge(others, on=["conversation", "interval", "entry"])

@@ -14,6 +14,7 @@ corrections and excerpts.
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count, takewhile
@@ -30,6 +31,7 @@ from entrain_core import disk
 from entrain_core.corpus.words import tokenize
 from entrain_core.errors import InputError
 from entrain_core.style.config import ModelConfig
+from entrain_core.style.spelling import split_words
 
 BUNDLED = Path(__file__).parent / "bundled" / "model"
 RECORD = "model.json"
@@ -126,6 +128,18 @@ def write_counts(file: Path, counts: Mapping[str, int]) -> None:
 def read_counts(file: Path) -> dict[str, int]:
     with reading(file):
         return TypeAdapter(dict[_Word, PositiveInt]).validate_json(file.read_bytes())
+
+
+def training_counts(folder: Path) -> dict[str, int]:
+    """Of the training text's words. Format 1 counted full stops, commas and hyphenated words."""
+    counts = read_counts(folder / WORDS)
+    if ModelRecord.read(folder).format > 1:
+        return counts
+    words: Counter[str] = Counter()
+    for written, uses in counts.items():
+        for word in split_words(written):
+            words[word] += uses
+    return dict(words)
 
 
 def write_fingerprints(folder: Path, trained: np.ndarray, validated: np.ndarray) -> None:

@@ -1,12 +1,11 @@
-"""Scoring a corpus, each conversation by a fold that did not train on it, and recall there.
+"""Scoring pairs from a corpus, each by a fold that did not train on its conversation.
 
 PyTorch is imported only once a model is loaded.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 from math import ceil, hypot, sqrt
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -17,25 +16,19 @@ import pandas as pd
 from entrain_core.digest import digest
 from entrain_core.style import record
 from entrain_core.style.config import StyleOptions
-from entrain_core.style.contexts import context_rows
-from entrain_core.style.evaluation import (
-    CANDIDATES,
-    HIT_COLUMNS,
-    ContextSwaps,
-    recall_hits,
-    recall_table,
-)
+from entrain_core.style.contexts import context_rows, distinct_texts
+from entrain_core.style.evaluation import CANDIDATES, CandidateSets, hits
+from entrain_core.style.language import LanguageFilter
 from entrain_core.style.record import ModelRecord, contains_conversation, fingerprints, fold_folders
-from entrain_core.style.vocabulary import count_words
-from entrain_core.tables import Mapper, Tables, one_by_one, stacked
+from entrain_core.style.spelling import SplitTexts, split_texts
+from entrain_core.tables import Mapper, Tables, one_by_one
 
 if TYPE_CHECKING:
     from entrain_core.style.model import StyleModel
 
 MASKED, NO_STYLEBOOK = "style_masked", "style_no_stylebook"
 FEATURES = ("style", MASKED, NO_STYLEBOOK)
-UTTERANCES_PER_TASK = {"default": 5000, "paper": 500}  # On average.
-_READ = ["conversation", "speaker", "spoken", "dialogue_act"]
+PAIRS_PER_TASK = {"default": 40_000, "paper": 2000}  # At most.
 
 _CONTEXTS = {"default": 1000, "paper": 100}
 _CLEAR_GAP = 2  # Standard errors.
@@ -73,66 +66,22 @@ def assign_folds(folder: Path, prints: dict[str, np.ndarray]) -> pd.DataFrame:
     return pd.DataFrame({"fold": exposure.argmin(0), "seen": exposure.min(0) >= 2}, list(prints))
 
 
-@dataclass(frozen=True)
-class Scored:
-    """One model's reading of a corpus.
-
-    Attributes:
-        feature: "style", "style_masked", or "style_no_stylebook" for the twin.
-        counts: The word counts that the model was adapted to.
-        scores: g by utterance number.
-        replies: By utterance number, the ``value`` and ``excess`` of those that were compared.
-        conversations: Each one's ``fold``, whether that has ``seen`` it, and whether its language
-            is ``known``. But for the twin, also the replies' mean ``value``, ``excess`` and ``n``.
-    """
-
-    feature: str
-    folder: Path
-    counts: pd.Series
-    scores: pd.Series
-    replies: pd.DataFrame
-    conversations: pd.DataFrame
-
-
-def score_utterances(
-    utterances: pd.DataFrame, folder: Path, options: StyleOptions, run: Mapper = one_by_one
-) -> list[Scored]:
-    """The model's scores, then those of masked text, then on request its twin's.
-
-    The last two are left out if the model wasn't trained on masked text, or has no twin.
-    """
-    models = {"style": folder}
-    if ModelRecord.read(folder).masked:
-        models[MASKED] = folder
-    if options.twin and (twin := twin_folder(folder)):
-        models[NO_STYLEBOOK] = twin
-    prints, counts = fingerprints(utterances), corpus_counts(utterances, folder, options)
-    folds = {path: assign_folds(path, prints) for path in set(models.values())}
-    portions = {path: list(_portions(utterances, path, folds[path])) for path in folds}
-    settings = options.context_utterances, options.partner_only
-    tasks = [
-        (model, counts, rows.reset_index(drop=True), *settings, feature)
-        for feature, path in models.items()
-        for model, rows in portions[path]
+def conversation_coverage(
+    folder: Path, utterances: pd.DataFrame, split: SplitTexts, prints: dict[str, np.ndarray]
+) -> pd.DataFrame:
+    """:func:`assign_folds`, and whether each conversation's language is ``known`` to its fold."""
+    folds = assign_folds(folder, prints)
+    known = [
+        LanguageFilter(record.training_counts(each)).knows_each_conversation(utterances, split)
+        for each in fold_folders(folder)
     ]
-    parallel = _workers_pay(folder, len(utterances))
-    outputs = run("Scoring utterances", score_conversations, tasks, parallel=parallel)
-
-    scored = []
-    for feature, path in models.items():
-        found = stacked(islice(outputs, len(portions[path])))
-        numbers = np.concatenate([rows.index for _, rows in portions[path]])
-        conversations = folds[path].join(found["conversations"].set_index("conversation"))
-        scores = found["scores"].set_axis(numbers)
-        replies = scores.reindex(columns=["value", "excess"]).dropna(subset="value")
-        scored.append(Scored(feature, path, counts, scores["g"], replies, conversations))
-    return scored
+    return folds.assign(known=np.array(known)[folds["fold"], np.arange(len(folds))])
 
 
-def corpus_counts(utterances: pd.DataFrame, folder: Path, options: StyleOptions) -> pd.Series:
+def corpus_counts(split: SplitTexts, folder: Path, options: StyleOptions) -> pd.Series:
     """How often each word occurs. Empty if the model is not to be adapted, or would ignore it."""
     is_read = options.adapt and ModelRecord.read(folder).is_adaptable
-    return pd.Series(count_words(utterances["spoken"]) if is_read else {}, dtype=int)
+    return pd.Series(split.counts() if is_read else {}, dtype=int)
 
 
 def adapted(folder: Path, counts: pd.Series) -> "StyleModel":
@@ -140,97 +89,92 @@ def adapted(folder: Path, counts: pd.Series) -> "StyleModel":
     return loaded(folder).with_counts(counts.to_dict()) if len(counts) else loaded(folder)
 
 
-def _workers_pay(folder: Path, utterances: int) -> bool:
+@dataclass(frozen=True)
+class Pairs:
+    """Contexts and responses for one model to score, as positions in a list of texts.
+
+    Attributes:
+        contexts: (pairs, utterances) newest first, padded with -1.
+        folds: The fold that scores each pair, or -1 for none.
+        places: Pairs are scored in this order. A text that neighbours share is encoded once.
+        masked: A score is given for each entry, with or without masking.
+    """
+
+    folder: Path
+    contexts: np.ndarray
+    responses: np.ndarray
+    folds: np.ndarray
+    places: np.ndarray
+    masked: tuple[bool, ...] = (False,)
+
+    def portions(self) -> Iterator[tuple[Path, np.ndarray]]:
+        """Equal runs of one fold's pairs, each with that fold's model."""
+        most = PAIRS_PER_TASK[ModelRecord.read(self.folder).config.preset]
+        order = np.argsort(self.places, kind="stable")
+        for fold, model in enumerate(fold_folders(self.folder)):
+            if len(own := order[self.folds[order] == fold]):
+                yield from ((model, each) for each in np.array_split(own, ceil(len(own) / most)))
+
+
+def score_pairs(
+    texts: np.ndarray, counts: pd.Series, asked: Sequence[Pairs], run: Mapper = one_by_one
+) -> list[np.ndarray]:
+    """For each of ``asked``, g with a row per entry of its ``masked``. NaN where it has no fold."""
+    found = [np.full((len(pairs.masked), len(pairs.responses)), np.nan) for pairs in asked]
+    tasks, targets = [], []
+    for pairs, g in zip(asked, found, strict=True):
+        for model, rows in pairs.portions():
+            own, *numbers = distinct_texts(texts, pairs.contexts[rows], pairs.responses[rows])
+            tasks.append((model, counts, pd.Series(own, dtype="str"), *numbers, pairs.masked))
+            targets.append((g, rows))
+    parallel = _workers_pay(asked[0].folder, sum(len(rows) for _, rows in targets))
+    outputs = run("Scoring utterances", score_portion, tasks, parallel=parallel)
+    for (g, rows), tables in zip(targets, outputs, strict=True):
+        g[:, rows] = tables["scores"].to_numpy().T
+    return found
+
+
+def _workers_pay(folder: Path, pairs: int) -> bool:
     """Not for a job that ends before they have imported PyTorch, nor on a GPU that all share."""
+    config = ModelRecord.read(folder).config
+    if pairs <= PAIRS_PER_TASK[config.preset] or config.preset == "default":
+        return pairs > PAIRS_PER_TASK[config.preset]
     from entrain_core.style.devices import scoring_device
 
-    config = ModelRecord.read(folder).config
-    is_large = utterances > 2 * UTTERANCES_PER_TASK[config.preset]
-    return is_large and scoring_device(config).type == "cpu"
+    return scoring_device(config).type == "cpu"
 
 
-def _portions(
-    utterances: pd.DataFrame, folder: Path, folds: pd.DataFrame
-) -> Iterator[tuple[Path, pd.DataFrame]]:
-    """Whole conversations of one fold, each portion with that fold's model.
-
-    A conversation's name and length alone decide whether it opens a portion. So a changed, new or
-    removed conversation leaves the other portions as they were, and without adaptation also their
-    stored scores.
-    """
-    lengths = utterances["conversation"].value_counts(sort=False)
-    lottery = pd.util.hash_array(lengths.index.to_numpy(object)) / 2**64
-    opens = lottery < lengths / UTTERANCES_PER_TASK[ModelRecord.read(folder).config.preset]
-    portion = opens.groupby(folds["fold"]).cumsum()
-    keys = [utterances["conversation"].map(each) for each in (folds["fold"], portion)]
-    models = fold_folders(folder)
-    for (fold, _), rows in utterances[_READ].groupby(keys):
-        yield models[fold], rows
-
-
-def score_conversations(
+def score_portion(
     folder: Path,
     counts: pd.Series,
-    utterances: pd.DataFrame,
-    size: int,
-    partner_only: bool,
-    feature: str,
-) -> Tables:
-    """Each utterance's g against ``size`` before it, and a summary of each conversation."""
-    model, with_swaps = adapted(folder, counts), feature != NO_STYLEBOOK
-    conversation = utterances["conversation"].factorize()[0]
-    summary = model.lexicon.knows_each_conversation(utterances).reset_index(name="known")
-    known = summary["known"].to_numpy()[conversation]
-
-    contexts = context_rows(utterances, size, partner_only or model.config.partner_only)
-    responses = np.arange(len(utterances))
-    if with_swaps:
-        swaps = ContextSwaps.draw(utterances)
-        swapped_contexts, swapped_responses = swaps.pairs(context_rows(utterances, size, True))
-        contexts, responses = np.r_[contexts, swapped_contexts], np.r_[responses, swapped_responses]
-    g = _score_pairs(model, utterances["spoken"], known, contexts, responses, feature == MASKED)
-
-    scores = pd.DataFrame({"g": g[: len(utterances)]})
-    if with_swaps:
-        compared = swaps.compared(g[len(utterances) :])
-        scores = scores.join(compared.set_axis(swaps.replies))
-        replies = compared.groupby(conversation[swaps.replies])
-        summary = summary.join(replies.mean()).assign(n=replies["value"].count())
-    return {"scores": scores, "conversations": summary}
-
-
-def _score_pairs(
-    model: "StyleModel",
-    spoken: pd.Series,
-    known: np.ndarray,
+    texts: pd.Series,
     contexts: np.ndarray,
     responses: np.ndarray,
-    masked: bool,
-) -> np.ndarray:
-    """g of each pair that has a context, and a response with words in a ``known`` language.
-
-    Each different pair is scored once, and in the order of the talk: the network then encodes an
-    utterance once for all the real and swapped pairs that it is in.
-    """
+    masked: tuple[bool, ...],
+) -> Tables:
+    """The stage of :func:`score_pairs`."""
     from entrain_core.style.devices import one_thread
 
-    readable = known & spoken.str.contains(r"[\pL\pN]").to_numpy(bool)
-    due = readable[responses] & (contexts[:, 0] >= 0)
-    pairs, inverse = np.unique(np.c_[contexts, responses][due], axis=0, return_inverse=True)
-    g = np.full(len(responses), np.nan)
     with one_thread():
-        g[due] = model.score_rows(
-            spoken.to_numpy(object), pairs[:, :-1], pairs[:, -1], masked=masked
-        )[inverse]
-    return g
+        g = adapted(folder, counts).score_variants(texts.tolist(), contexts, responses, masked)
+    return {"scores": pd.DataFrame(g.T, columns=map(str, masked))}
 
 
-def recall_of(scored: Scored, utterances: pd.DataFrame, seed: int, run: Mapper) -> pd.DataFrame:
-    """Recall on the conversations that the model didn't see, pooled over its folds."""
-    record, about = ModelRecord.read(scored.folder), scored.conversations
-    fair = about["fold"][about["known"] & ~about["seen"]]
-    table = recall_table(_answers(scored.folder, scored.counts, utterances, fair, seed, run))
-    return table.assign(stylebook=record.config.stylebook, parameters=record.parameters)
+def recall_pairs(folder: Path, utterances: pd.DataFrame, fold_of: pd.Series, seed: int) -> Pairs:
+    """Contexts with ten candidates each, from the conversations that ``fold_of`` gives a fold.
+
+    Each fold gets contexts in proportion to its utterances, and only its own as candidates.
+    """
+    config = ModelRecord.read(folder).config
+    contexts = context_rows(utterances, config.context_utterances, config.partner_only)
+    folds = utterances["conversation"].map(fold_of).fillna(-1).to_numpy(int)
+    drawn = [np.empty((0, CANDIDATES), int)]
+    for fold in fold_of.unique():
+        rows = np.flatnonzero(folds == fold)
+        most = ceil(_CONTEXTS[config.preset] * len(rows) / (folds >= 0).sum())
+        drawn.append(rows[CandidateSets.draw(contexts[rows], most, seed).candidates])
+    contexts, responses = CandidateSets(np.concatenate(drawn)).pairs(contexts)
+    return Pairs(folder, contexts, responses, folds[responses], np.arange(len(responses)))
 
 
 @dataclass(frozen=True)
@@ -250,12 +194,13 @@ def judge(
     The two are compared on the conversations that the one in use can read and hasn't seen. It is no
     rival if there are none, or if it can't read most of the talk.
     """
-    prints = fingerprints(utterances)
+    prints, split = fingerprints(utterances), split_texts(utterances["spoken"])
 
     def first_ranks(folder: Path, among: pd.Index) -> pd.Series:
-        folds, counts = assign_folds(folder, prints), corpus_counts(utterances, folder, options)
-        answers = _answers(folder, counts, utterances, folds["fold"][among], seed, one_by_one)
-        return answers["1"].astype(float).dropna()
+        pairs = recall_pairs(folder, utterances, assign_folds(folder, prints)["fold"][among], seed)
+        counts = corpus_counts(split, folder, options)
+        (g,) = score_pairs(utterances["spoken"].to_numpy(object), counts, [pairs])
+        return pd.Series(hits(g)[:, 0]).dropna()
 
     ours, chance = first_ranks(new, pd.Index(prints)), 1 / CANDIDATES
     if ours.empty:
@@ -263,8 +208,8 @@ def judge(
     if ours.mean() <= chance + _CLEAR_GAP * sqrt(chance * (1 - chance) / len(ours)):
         return Verdict("chance", 100 * ours.mean())
     if used:
-        known = loaded(used).lexicon.knows_each_conversation(utterances)
-        fair = known.index[known & ~assign_folds(used, prints)["seen"]]
+        coverage = conversation_coverage(used, utterances, split, prints)
+        known, fair = coverage["known"], coverage.query("known and not seen").index
         if utterances["conversation"].map(known).mean() >= 0.5 and len(
             theirs := first_ranks(used, fair)
         ):
@@ -274,29 +219,3 @@ def judge(
                 "worse" if is_worse else "adopted", 100 * ours.mean(), 100 * theirs.mean()
             )
     return Verdict("adopted", 100 * ours.mean())
-
-
-def _answers(
-    folder: Path,
-    counts: pd.Series,
-    utterances: pd.DataFrame,
-    fold_of: pd.Series,
-    seed: int,
-    run: Mapper,
-) -> pd.DataFrame:
-    """Each fold's answers on the conversations that ``fold_of`` gives it, in proportion."""
-    utterances = utterances[utterances["conversation"].isin(fold_of.index)]
-    contexts = _CONTEXTS[ModelRecord.read(folder).config.preset]
-    answers = [pd.DataFrame(columns=[*HIT_COLUMNS, "team"])]
-    for fold, rows in utterances.groupby(utterances["conversation"].map(fold_of)):
-        most = ceil(contexts * len(rows) / len(utterances))
-        task = fold_folders(folder)[fold], counts, rows, most, seed
-        answers.append(next(run("Measuring recall", ask_model, [task]))["hits"])
-    return pd.concat(answers)
-
-
-def ask_model(
-    folder: Path, counts: pd.Series, utterances: pd.DataFrame, most: int, seed: int
-) -> Tables:
-    """The stage that keeps :func:`recall_hits`."""
-    return {"hits": recall_hits(adapted(folder, counts), utterances, most, seed)}

@@ -6,6 +6,13 @@ hyphens, quotes, and the spelling of fillers and contractions cannot move a scor
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+
+import numpy as np
+import pandas as pd
 
 from entrain_core.corpus.function_words import FUNCTION_WORDS
 
@@ -62,3 +69,28 @@ def split_words(text: str) -> list[str]:
 
 def _joined(backchannel: re.Match[str]) -> str:
     return "uh-huh" if backchannel[0] == "uh huh" else "mm-hmm"
+
+
+@dataclass(frozen=True)
+class SplitTexts:
+    """Texts' tokens, end to end. An empty text has the one token ""."""
+
+    types: list[str]
+    tokens: np.ndarray  # (all tokens,) positions in ``types``
+    lengths: np.ndarray  # (texts,)
+
+    @classmethod
+    def of(cls, split: Iterable[list[str]]) -> "SplitTexts":
+        texts = [tokens or [""] for tokens in split]
+        tokens, types = pd.factorize(np.array(list(chain.from_iterable(texts)), object))
+        return cls(types.tolist(), tokens, np.fromiter(map(len, texts), np.int64, len(texts)))
+
+    def counts(self) -> dict[str, int]:
+        """How often each word occurs, in alphabetical order."""
+        counts = zip(self.types, np.bincount(self.tokens).tolist(), strict=True)
+        return {word: count for word, count in sorted(counts) if word}
+
+
+def split_texts(texts: Iterable[str]) -> SplitTexts:
+    """:func:`split_words` of each text."""
+    return SplitTexts.of(map(cache(split_words), texts))

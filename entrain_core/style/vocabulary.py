@@ -13,14 +13,13 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from safetensors.numpy import load_file
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
 
 from entrain_core.corpus.function_words import FUNCTION_WORDS
 from entrain_core.errors import InputError
 from entrain_core.style.config import ModelConfig
-from entrain_core.style.spelling import split_words
+from entrain_core.style.spelling import SplitTexts, split_texts, split_words
 
 VECTORS_FOLDER = Path(__file__).parent / "bundled" / "word_vectors"
 VECTOR_WIDTH = 192
@@ -64,10 +63,9 @@ def word_vectors(words: list[str]) -> np.ndarray:
     A word that the pieces cannot spell gets zeros.
     """
     tokenizer, table = _load_word_vectors()
+    found = tokenizer.encode(words, is_pretokenized=True)
     vectors = np.zeros((len(words), VECTOR_WIDTH), np.float32)
-    for row, word in enumerate(words):
-        for piece in tokenizer.encode(word).ids:
-            vectors[row] += table[piece]
+    np.add.at(vectors, np.array(found.word_ids, int), table[found.ids].astype(np.float32))
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1)
 
 
@@ -107,7 +105,7 @@ def subword_tokenizer(model: models.Model) -> Tokenizer:
 
 def count_words(utterances: Iterable[str]) -> dict[str, int]:
     """How often each word occurs, in alphabetical order."""
-    return dict(sorted(Counter(chain.from_iterable(map(split_words, utterances))).items()))
+    return split_texts(utterances).counts()
 
 
 @dataclass(frozen=True)
@@ -154,20 +152,21 @@ class Vocabulary:
 
     def tokenize(self, utterances: Sequence[str], config: ModelConfig) -> TokenizedTexts:
         """The paper's tokens are subwords. The default preset's are words, spelled by subwords."""
+        return self.encode(split_texts(utterances), config)
+
+    def encode(self, split: SplitTexts, config: ModelConfig) -> TokenizedTexts:
+        """:meth:`tokenize`, for texts that have been split into words."""
         if config.preset == "paper":
-            spaced = [" ".join(split_words(text)) for text in utterances]
-            split = [[*each.tokens, BOUNDARY] for each in self.subwords.encode_batch(spaced)]
-        else:
-            split = [split_words(text) or [""] for text in utterances]
-        lengths = np.fromiter(map(len, split), np.int64, len(split))
-        tokens, types = pd.factorize(np.array(list(chain.from_iterable(split)), object))
-        spelling = [*types.tolist(), MASK]
+            by_text = np.split(np.array(split.types, object)[split.tokens], split.lengths.cumsum())
+            encoded = self.subwords.encode_batch([" ".join(each) for each in by_text[:-1]])
+            split = SplitTexts.of([*each.tokens, BOUNDARY] for each in encoded)
+        spelling, lengths = [*split.types, MASK], split.lengths
         words = [*spelling[:-1], ""]  # The mask has no subwords and no vector.
         counts = np.array([self.counts.get(word, 0) for word in words])
         places = {word: place for place, word in enumerate(self.style_words, 1)}
         no_vectors = np.zeros((len(words), 0), np.float32)
         return TokenizedTexts(
-            tokens=tokens,
+            tokens=split.tokens,
             starts=np.cumsum(lengths) - lengths,
             lengths=lengths,
             spelling=spelling,

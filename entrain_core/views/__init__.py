@@ -15,8 +15,9 @@ _NAMES = {
     "search": "search_corpus",
     "intonation": "stylization contour_classes information_radius",
     "sequences": "similarity aligned_pair trigram_measures answering_acts",
-    "style": "style_map style_neighbours style_categories stylebook_entry style_profiles "
-    "reply_score model_recall training_curves",
+    "style_maps": "style_map style_neighbours style_categories",
+    "style_entries": "stylebook_entry style_profiles",
+    "style_model": "reply_score model_recall training_curves",
     "convergence": "team_curves conversation_curves followers",
     "lags": "decay cross_recurrence recurrence_plot",
     "outcomes": "outcome_findings regression regression_fit regression_checks raw_associations "

@@ -22,7 +22,7 @@ from entrain_core.views.base import (
 )
 from entrain_core.views.scores import in_subset, levels_of, subset_note
 from entrain_core.views.sentences import comparisons_in_words, describe_slope, describe_test, number
-from entrain_core.views.style import model_note
+from entrain_core.views.style_model import model_note
 from entrain_core.wording import counted
 
 FAMILIES = ("lexical", "style", "acoustic", "timing", "features", "custom")

@@ -35,7 +35,7 @@ from entrain_core.views.sentences import (
     term_title,
     two_places,
 )
-from entrain_core.views.style import model_note
+from entrain_core.views.style_model import model_note
 
 _MOST_COEFFICIENTS = 10
 _BARS = "Bars are 95% intervals. Filled points pass adjustment and rechecks. A link is not a cause."

@@ -5,44 +5,56 @@ import streamlit as st
 
 from entrain_core.study import jobs, training
 from entrain_core.study.folder import Study
+from entrain_core.study.style_tables import QUICK, has_embeddings, is_kept, style_table
 from entrain_core.style import maps
 from entrain_core.style.config import TrainingOptions
 from entrain_core.style.examples import CASES
 from entrain_core.style.exploration import METHODS
-from entrain_core.views import style as views
+from entrain_core.views import style_entries, style_maps, style_model
 from entrain_core.views.base import View, cached
 from pages.widgets import page
 from pages.widgets.forms import change_and_update, controls
 from pages.widgets.jobs import job_panel
-from pages.widgets.links import link_to_conversation
+from pages.widgets.links import open_conversation
 from pages.widgets.results import draw, draw_abreast, introduce, show_notes
 from pages.widgets.tables import labelled_downloads, show_table
 from pages.widgets.text import plain
 from pages.widgets.view_cache import cached_view, call_view
 from pages.widgets.widget_state import follow, kept
 
-_OURS, _YOURS = "13 example categories", views.OWN_CATEGORIES
+_OURS, _YOURS = "13 example categories", style_maps.OWN_CATEGORIES
 
-SETTINGS = ("context_utterances", "partner_only", "adapt", "twin", "model")
+SETTINGS = ("context_utterances", "partner_only", "adapt", "compared_replies", "twin", "model")
 _DOWNLOADS = {"profiles": "Every speaker's profile", "comovement": "Every pair's correlation"}
 _TEXT_WIDTH, _LINE_CHARACTERS, _MOST_LINES = 480, 65, 4
 _BUNDLED, _NAMED = "The bundled model", "The folder named in the settings"
 
 
 def prepare(study: Study) -> None:
-    if len(study.table("sample", "style")):
-        cached_view(views.style_map, study, colour_by=next(iter(cached(views.colourings, study))))
+    """Only from tables that are kept: computing them would load PyTorch."""
+    if not study.has_results("style") or not has_embeddings(study):
+        return
+    if is_kept(study, "tsne_2d") and is_kept(study, "sample"):
+        by = next(iter(cached(style_maps.colourings, study)))
+        cached_view(style_maps.style_map, study, colour_by=by)
+    if is_kept(study, "profiles"):
+        cached_view(style_entries.style_profiles, study)
+
+
+def _compute(study: Study, *names: str) -> None:
+    with st.spinner("Reading the utterances. This is done once, and takes some seconds."):
+        for name in names:
+            cached(style_table, study, name)
 
 
 def map_tab(study: Study) -> None:
-    if study.table("sample", "style").empty:
-        st.info(views.NO_EMBEDDINGS)
+    if not has_embeddings(study):
+        st.info(style_maps.NO_EMBEDDINGS)
         return
-    sentence = st.empty()
     with st.container(horizontal=True, gap="large"):
         by = st.radio(
             "Colour by",
-            list(cached(views.colourings, study)),
+            list(cached(style_maps.colourings, study)),
             horizontal=True,
             **kept("style_colour"),
             help="An embedding is made from the text alone, without these labels.",
@@ -55,11 +67,12 @@ def map_tab(study: Study) -> None:
             **kept("style_method"),
             help="Each keeps near neighbours near. Distances between clusters mean little.",
         )
-    sentence.markdown(plain(cached(views.sample_separation, study, by)[0]))
-    if training.stored_projection(study, method) is None:
+    _compute(study, "sample", "tsne_2d")
+    st.markdown(plain(cached(style_maps.sample_separation, study, by)[0]))
+    if method not in QUICK and not is_kept(study, method):
         st.info(f"{METHODS[method]} is computed once, in the background, and then kept.")
         job_panel(study, "projection", f"Compute {METHODS[method]}", method=method)
-    elif (view := call_view(views.style_map, study, colour_by=by, method=method)).lacks:
+    elif (view := call_view(style_maps.style_map, study, colour_by=by, method=method)).lacks:
         introduce(view)
     elif "z" in view.tables["points"]:
         draw(view, f"style_{method}", "Drag to turn it.")
@@ -67,17 +80,17 @@ def map_tab(study: Study) -> None:
         hint, same_points = "Draw around points to list them.", study.folder_of("style").name
         if picked := draw(view, f"style_{method}", hint, pick="lasso", scope=same_points):
             numbers = [point["customdata"] for point in picked]
-            table = views.picked_utterances(study, view.tables["points"], numbers, by)
+            table = style_maps.picked_utterances(study, view.tables["points"], numbers, by)
             _list(study, table, "selected_utterances")
     _search(study)
 
 
 def categories_tab(study: Study) -> None:
     source = _OURS
-    if views.own_categories(study):
+    if len(style_maps.own_categories(study)):
         source = st.radio("Labels", [_OURS, _YOURS], horizontal=True, **kept("style_labels"))
     with st.spinner("Projecting the utterances"):
-        view = call_view(views.style_categories, study, own=source == _YOURS)
+        view = call_view(style_maps.style_categories, study, own=source == _YOURS)
     introduce(view)
     draw(view, "style_categories")
     st.caption(
@@ -88,55 +101,48 @@ def categories_tab(study: Study) -> None:
 
 
 def stylebook_tab(study: Study) -> None:
-    if not (titles := cached(views.entry_titles, study)):
-        st.info(views.NO_EMBEDDINGS)
+    if not has_embeddings(study):
+        st.info(style_maps.NO_EMBEDDINGS)
         return
-    above = st.container()
-    names = study.corpus.conversations["conversation"].tolist()
-    conversation = follow(names)
-    profiles = st.container()
-    entry = st.selectbox(
-        "Entry",
-        list(titles),
-        format_func=titles.__getitem__,
-        **kept("style_entry"),
-        help="Each is named by its most typical utterances. Those of the profile come first.",
-    )
-    in_profile = len(study.table("profiles", "style")) and entry in views.profile_entries(study)
+    _compute(study, "entries", "profiles")
+    titles = cached(style_entries.entry_titles, study)
+    with st.container(horizontal=True):
+        conversation = follow(study.corpus.conversations["conversation"].tolist())
+        entry = st.selectbox(
+            "Entry",
+            list(titles),
+            format_func=titles.__getitem__,
+            **kept("style_entry"),
+            help="Each is named by its most typical utterances. Those of the profile come first.",
+        )
+    has_profiles = len(cached(style_table, study, "profiles"))
+    in_profile = has_profiles and entry in style_entries.profile_entries(study)
     shown = {"conversation": conversation, "entry": entry if in_profile else None}
-    with above:
-        introduce(view := call_view(views.style_profiles, study, **shown))
-    with profiles:
-        draw(view, "style_profiles")
-        show_notes(view)
-        for name, table in view.tables.items():
-            labelled_downloads(_DOWNLOADS[name], table, name)
+    introduce(view := call_view(style_entries.style_profiles, study, **shown))
+    draw(view, "style_profiles")
+    show_notes(view)
+    for name, table in view.tables.items():
+        labelled_downloads(_DOWNLOADS[name], table, name)
     if in_profile:
         draw(view, "entry_use")
-    introduce(view := call_view(views.stylebook_entry, study, entry=entry))
+    introduce(view := call_view(style_entries.stylebook_entry, study, entry=entry))
     _list(study, view.tables["entry_users"], "entry_users")
     show_notes(view)
 
 
 def _list(study: Study, table: pd.DataFrame, name: str) -> None:
-    """Utterances, of which a ticked one leads to its conversation."""
+    """Utterances, each with a button that opens it in its conversation."""
     longest = max(map(len, table["Text"]), default=0)
     lines = min(-(-longest // _LINE_CHARACTERS), _MOST_LINES)
-    event = show_table(
+    show_table(
         table,
         name,
-        on_select="rerun",
-        selection_mode="single-row",
+        on_open=lambda row: open_conversation(
+            table["Conversation"].iloc[row], int(table.index[row])
+        ),
         column_config={"Text": st.column_config.TextColumn(width=_TEXT_WIDTH)},
         row_height=None if lines < 2 else 20 * max(lines, 3) + 10,  # From 65 px on, text wraps.
     )
-    if not event.selection.rows:
-        st.caption("Tick a row to open it in its conversation.")
-    for row in (row for row in event.selection.rows if row < len(table)):
-        st.markdown(plain(table["Text"].iloc[row]))
-        link_to_conversation(
-            "Open in its conversation", table["Conversation"].iloc[row], int(table.index[row])
-        )
 
 
 def _search(study: Study) -> None:
@@ -149,7 +155,7 @@ def _search(study: Study) -> None:
     )
     if text.strip():
         with st.spinner("Searching"):
-            view = call_view(views.style_neighbours, study, text=text)
+            view = call_view(style_maps.style_neighbours, study, text=text)
         if introduce(view):
             _list(study, view.tables["neighbours"], "neighbours")
 
@@ -174,7 +180,9 @@ def reply_tab(study: Study) -> None:
         **kept(f"style_response_{name}"),
     )
     with st.spinner("Scoring"):
-        view = call_view(views.reply_score, study, context=typed.splitlines(), response=response)
+        view = call_view(
+            style_model.reply_score, study, context=typed.splitlines(), response=response
+        )
     if not introduce(view):
         return
     with st.container(horizontal=True):
@@ -209,7 +217,7 @@ def coverage_notes(study: Study) -> bool:
 
 
 def training_tab(study: Study) -> None:
-    if introduce(view := call_view(views.model_recall, study)):
+    if introduce(view := call_view(style_model.model_recall, study)):
         show_table(view.printed["recall"], "recall")
         st.caption(plain(view.captions["recall"]))
         offer_twin(study)
@@ -223,7 +231,7 @@ def training_tab(study: Study) -> None:
     if running(study):
         return
     if status := jobs.status(study, "training"):
-        ending, is_good = views.training_ending(study.live, status)
+        ending, is_good = style_model.training_ending(study.live, status)
         (st.success if is_good else st.warning)(plain(ending))
     begun = training.unfinished(study.live) or TrainingOptions()
     options = TrainingOptions(**controls(begun, key="training"))
@@ -231,12 +239,12 @@ def training_tab(study: Study) -> None:
     job_panel(study, "training", action, **options.model_dump(mode="json"))
     if study.settings.style.trained and not study.settings.style.model:
         st.caption("How the first fold of the model in use was trained:")
-        _curves(call_view(views.training_curves, study))
+        _curves(call_view(style_model.training_curves, study))
 
 
 def offer_twin(study: Study) -> None:
     """Beside one of the paper's tables, whose last model is scored only on request."""
-    if views.can_add_twin(study.live):
+    if style_model.can_add_twin(study.live):
         st.button(
             "Add the model without the stylebook",
             key="add_twin",
@@ -282,7 +290,7 @@ def _live(status: jobs.Status) -> None:
     if left is not None:
         minutes, seconds = divmod(round(left), 60)
         st.caption(f"About {minutes} min {seconds} s left. You may leave this page meanwhile.")
-    _curves(views.history_view(status.details.get("history", [])))
+    _curves(style_model.history_view(status.details.get("history", [])))
 
 
 def _curves(view: View) -> None:

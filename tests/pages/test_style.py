@@ -7,9 +7,9 @@ import pytest
 
 from entrain_core import Study, analyze, train_in_study, update
 from entrain_core.study import jobs
-from entrain_core.study.training import project_sample
+from entrain_core.study.style_tables import project_sample
 from entrain_core.style.scoring import Verdict
-from entrain_core.views import style as views
+from entrain_core.views import style_maps as views
 from tests.builders import corpus_of, random_corpus
 from tests.pages.screen import figures
 

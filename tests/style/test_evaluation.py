@@ -5,7 +5,6 @@ import pytest
 from entrain_core.style.evaluation import (
     HIT_COLUMNS,
     CandidateSets,
-    ContextSwaps,
     hits,
     recall_table,
 )
@@ -32,13 +31,3 @@ def test_intervals_are_wilsons_until_teams_differ():
     # Ten teams, five always right and five never: 50 ± t(9) * 52.7 / sqrt(10).
     in_teams = recall_table(found.assign(team=np.arange(100) // 10))
     assert in_teams["ci_high"][0] == pytest.approx(87.7, abs=0.01)
-
-
-def test_a_reply_swaps_with_a_later_one_to_a_like_prompt():
-    talk = pd.DataFrame(
-        {"conversation": "x", "speaker": [*"AB"] * 5, "spoken": "so", "dialogue_act": "say"}
-    )
-    talk.loc[6, "spoken"] = "a much longer prompt"
-    swaps = ContextSwaps.draw(talk)
-    assert swaps.replies.tolist() == list(range(1, 10))
-    assert swaps.others.tolist() == [9, 8, 9, -1, -1, -1, -1, -1, -1]

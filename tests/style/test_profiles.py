@@ -36,3 +36,9 @@ def test_a_profile_takes_one_of_two_entries_that_go_together():
     users = entry_users(np.c_[one, 3 * one, other / 2], talk).drop_duplicates("entry")
     assert users[["entry", "in_profile"]].to_numpy().tolist() == [[2, True], [3, True], [1, False]]
     assert users["utterance"].tolist() == [one.argmax(), other.argmax(), one.argmax()]
+
+
+def test_in_a_crowd_only_those_who_say_most_are_paired(monkeypatch):
+    monkeypatch.setattr("entrain_core.style.profiles.MOST_SPEAKERS", 2)
+    found = comovement(profiles_of(A=[1, 2, 3, 4], B=[1, 5, 3, 7, 1], C=[1, 2, 3, 5, 1]))
+    assert found[["speaker", "partner"]].to_numpy().tolist() == [["B", "C"]]

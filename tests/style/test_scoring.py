@@ -7,24 +7,24 @@ import torch
 
 from entrain_core import analyze, load_model, read_corpus
 from entrain_core.corpus.build import build_corpus
-from entrain_core.digest import digest
+from entrain_core.measures.dialogue import Dialogue
 from entrain_core.measures.options import ConvergenceOptions
-from entrain_core.measures.style import UNKNOWN_LANGUAGE, style_tables
+from entrain_core.measures.style import UNKNOWN_LANGUAGE, evenly_sampled, style_family
 from entrain_core.style import scoring
 from entrain_core.style.config import StyleOptions
 from entrain_core.style.contexts import spoken_utterances
 from entrain_core.style.examples import example_utterances
 from entrain_core.style.record import BUNDLED, fingerprints
-from entrain_core.style.scoring import assign_folds, score_utterances
+from entrain_core.style.scoring import assign_folds
 from entrain_core.tables import one_by_one
 from tests.builders import CONTENT_WORDS, corpus_of, random_corpus
 
 THINGS = CONTENT_WORDS.split()
 
 
-def tables_of(corpus, **options):
-    scored = score_utterances(spoken_utterances(corpus), BUNDLED, StyleOptions(**options))
-    return style_tables(corpus, scored, ConvergenceOptions(), 0)
+def tables_of(corpus, run=one_by_one, seed=0, **options):
+    settings = {"style": StyleOptions(**options), "convergence": ConvergenceOptions()}
+    return style_family(corpus, run, seed=seed, conditions=None, model=BUNDLED, **settings)
 
 
 @pytest.mark.parametrize("partner_only", [False, True])
@@ -44,7 +44,7 @@ def test_scores_are_g_against_the_ten_utterances_before(partner_only):
 def test_echoing_the_partner_beats_chance_and_echoing_oneself_does_not(copied, entrains):
     rng, rows = np.random.default_rng(0), []
     words = sorted(set(re.findall("[a-z]{5,}", " ".join(example_utterances()["text"]))))
-    for conversation in "wxyz":
+    for conversation in map(str, range(4 if entrains else 80)):  # A standard error of 0.003.
         own = [words, words] if entrains else [words[::2], words[1::2]]
         new = [rng.choice(own[n % 2]) for n in range(60)]
         rows += [(conversation, "AB"[n % 2], f"{new[n - copied]} {new[n]}") for n in range(60)]
@@ -117,7 +117,7 @@ def test_the_bundled_model_saw_amis_train_split_and_no_more(shared):
 
 def test_a_cluster_scores_as_this_process_does_on_any_number_of_threads(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setitem(scoring.UTTERANCES_PER_TASK, "default", 40)
+    monkeypatch.setitem(scoring.PAIRS_PER_TASK, "default", 300)
     corpus, threads = random_corpus(teams=2, utterances=20), torch.get_num_threads()
     options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=2, processes=False, **options) as cluster:
@@ -125,28 +125,56 @@ def test_a_cluster_scores_as_this_process_does_on_any_number_of_threads(tmp_path
         assert "call_in_version" in cluster.scheduler.task_prefixes
     torch.set_num_threads(3)
     try:
-        scored = score_utterances(spoken_utterances(corpus), BUNDLED, StyleOptions())
+        near = tables_of(corpus, seed=far.settings.seed)
         assert torch.get_num_threads() == 3
     finally:
         torch.set_num_threads(threads)
-    near = style_tables(corpus, scored, ConvergenceOptions(), far.settings.seed)
     for column in ("style_score", "style_masked_score"):
         np.testing.assert_array_equal(far.utterances[column], near["utterances"][column])
     np.testing.assert_array_equal(far.measures["baseline"], near["measures"]["baseline"])
 
 
-def test_without_adaptation_a_changed_conversation_leaves_the_other_tasks_as_they_were(monkeypatch):
-    monkeypatch.setitem(scoring.UTTERANCES_PER_TASK, "default", 12)
-    talk, asked = spoken_utterances(random_corpus(teams=6, utterances=6)), []
+def test_both_chance_levels_follow_from_the_scores_of_matched_turns():
+    corpus = random_corpus(teams=3, utterances=60)
+    dialogue = Dialogue(corpus)
+    nearby = dialogue.matcher.nearby(dialogue.prompts, dialogue.replies, 1)
+    at = np.flatnonzero((nearby >= 0).all(1))[0]
+    row, reply = tables_of(corpus, adapt=False)["exchanges"].iloc[at], dialogue.replies[at]
+    own = np.r_[dialogue.prompts[at], nearby[at]]
+    turns, texts = np.r_[own, dialogue.surrogates[own, 0]], dialogue.turn_texts
+    assert (turns >= 0).all()
+    g = load_model().score([[texts[turn]] for turn in turns], [texts[reply]] * 6)
+    assert row["response_match.style"] == pytest.approx(g[0], abs=1e-5)
+    assert row["response_match.style.surrogate"] == pytest.approx(g[3], abs=1e-5)
+    chance = (g[1:3] + g[3] - g[4:]).mean()
+    assert row["response_match.style.chance"] == pytest.approx(chance, abs=1e-5)
 
-    def recording(message, stage, tasks, **_):
-        asked.append(set(map(digest, tasks)))
-        return one_by_one(message, stage, tasks)
 
-    before, after = (
-        score_utterances(rows, BUNDLED, StyleOptions(adapt=False), recording)[0].scores
-        for rows in (talk, talk[1:])
-    )
-    assert len(asked[0]) > 6
-    assert len(asked[1] - asked[0]) == 2  # One for the model, and one for its masked score.
-    np.testing.assert_allclose(before.loc[6:], after.loc[6:], atol=1e-5)
+def test_response_match_is_the_same_however_turns_are_cut():
+    whole = random_corpus(teams=2, utterances=30).utterances[["conversation", "speaker", "text"]]
+    cut = whole.assign(text=whole["text"].str.split(" ", n=2)).explode("text")
+    one, other = (tables_of(build_corpus(each))["exchanges"] for each in (whole, cut))
+    for column in ("response_match.style", "response_match.style_masked"):
+        np.testing.assert_allclose(one[column], other[column], atol=1e-5, equal_nan=False)
+
+
+def test_in_a_thread_a_reply_is_scored_against_the_message_that_it_names():
+    texts = ["where is the lantern", "lovely weather today", "the lantern is here"]
+    table = {"speaker": [*"ABC"], "text": texts, "id": [*"123"], "reply_to": [None, "1", "1"]}
+    found = tables_of(build_corpus(pd.DataFrame(table).assign(conversation="x")), adapt=False)
+    expected = load_model().score([texts[:1]] * 2, texts[1:])
+    np.testing.assert_allclose(found["exchanges"]["response_match.style"], expected, atol=1e-5)
+
+
+def test_a_large_corpus_has_every_value_and_a_sample_of_chance_levels():
+    found = tables_of(random_corpus(teams=2, utterances=101), compared_replies=100)["exchanges"]
+    assert found["response_match.style"].count() == 400
+    assert found["response_match.style.chance"].count() == 100
+
+
+def test_the_sample_spares_short_conversations_and_treats_both_speakers_alike():
+    conversation = np.repeat([0, 1, 2], [30, 200, 1000])
+    kept = evenly_sampled(conversation, 230)  # 30 + 100 + 100.
+    assert np.bincount(conversation, kept).tolist() == [30, 100, 100]
+    assert kept[30:230:2].sum() == pytest.approx(50, abs=2)
+    assert evenly_sampled(conversation, 1230).all()

@@ -102,8 +102,10 @@ def train_single(
                 taught, held_out, config, work, minutes=minutes, bpemb=bpemb, progress=progress
             )
             disk.remove(out / record.RECORD)
+            disk.remove(out / record.CORPUS_WORDS)
             for name in _MODEL_FILES:
-                (work / name).replace(out / name)
+                if (work / name).exists():  # Only an adapted model has CORPUS_WORDS.
+                    (work / name).replace(out / name)
             for unfinished in list(out.glob(f"{UNFINISHED}*")):
                 disk.remove(unfinished)
     except Timeout as error:

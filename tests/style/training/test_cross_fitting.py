@@ -181,7 +181,7 @@ def test_a_model_at_chance_is_kept_but_does_not_take_over(tmp_path, words):
 def test_only_a_clearly_worse_model_is_turned_down(monkeypatch, rival, outcome):
     shares = iter([0.35, rival])  # Of 200 each, so the difference has a standard error of 0.05.
     monkeypatch.setattr(
-        scoring, "_answers", lambda *_: pd.DataFrame({"1": np.arange(200) < 200 * next(shares)})
+        scoring, "hits", lambda _: 1.0 * (np.arange(200) < 200 * next(shares))[:, None]
     )
     talk = spoken_utterances(echoing(2, 10, CONTENT_WORDS.split()))
     assert judge(record.BUNDLED, record.BUNDLED, talk, StyleOptions(), 0).outcome == outcome
