@@ -136,18 +136,21 @@ def test_a_cluster_scores_as_this_process_does_on_any_number_of_threads(tmp_path
 
 def test_both_chance_levels_follow_from_the_scores_of_matched_turns():
     corpus = random_corpus(teams=3, utterances=60)
-    dialogue = Dialogue(corpus)
-    nearby = dialogue.matcher.nearby(dialogue.prompts, dialogue.replies, 1)
-    at = np.flatnonzero((nearby >= 0).all(1))[0]
-    row, reply = tables_of(corpus, adapt=False)["exchanges"].iloc[at], dialogue.replies[at]
-    own = np.r_[dialogue.prompts[at], nearby[at]]
-    turns, texts = np.r_[own, dialogue.surrogates[own, 0]], dialogue.turn_texts
-    assert (turns >= 0).all()
-    g = load_model().score([[texts[turn]] for turn in turns], [texts[reply]] * 6)
-    assert row["response_match.style"] == pytest.approx(g[0], abs=1e-5)
-    assert row["response_match.style.surrogate"] == pytest.approx(g[3], abs=1e-5)
-    chance = (g[1:3] + g[3] - g[4:]).mean()
-    assert row["response_match.style.chance"] == pytest.approx(chance, abs=1e-5)
+    dialogue, levels = Dialogue(corpus), []
+    texts, nearby = (
+        dialogue.turn_texts,
+        dialogue.matcher.nearby(dialogue.prompts, dialogue.replies, 1),
+    )
+    model = load_model()
+    for prompt, reply, others in zip(dialogue.prompts, dialogue.replies[:59], nearby, strict=False):
+        own = np.r_[prompt, others[others >= 0]]
+        turns = np.r_[own, dialogue.surrogates[own, 0]]
+        g = model.score([[texts[turn]] for turn in turns], [texts[reply]] * len(turns))
+        real, surrogate = g.reshape(2, -1)
+        levels.append([real[0], (real[1:] + surrogate[0] - surrogate[1:]).mean(), surrogate[0]])
+    row = tables_of(corpus, adapt=False)["measures"].query("measure == 'response_match'").iloc[0]
+    found = row[["value", "baseline", "surrogate"]].tolist()
+    assert found == pytest.approx(np.mean(levels, axis=0), abs=1e-5)
 
 
 def test_response_match_is_the_same_however_turns_are_cut():
