@@ -80,7 +80,7 @@ def style_family(
             parts.append(_with_reasons(tables, coverage[folder], remark * (folder == model)))
             if folder == model:
                 matches.append(_response_match(feature, exchanges, g[len(utterances) :]))
-    tables = exchange_tables(data.dialogue, matches)
+    tables = exchange_tables(data.dialogue, matches, per_side=1, surrogate_count=1)
     parts.append(_with_reasons(tables, coverage[model], remark))
     recalls = (_recall(*each, utterances) for each in zip(asked[1::2], found[1::2], strict=True))
     return stacked(parts) | {
