@@ -13,7 +13,7 @@ from entrain_core.errors import InputError
 from entrain_core.measures import registry
 from entrain_core.measures.acoustic.analysis import acoustic_tables
 from entrain_core.measures.acoustic.data import FEATURES, AcousticData
-from entrain_core.measures.arrays import group_sums, ratio
+from entrain_core.measures.arrays import group_sums
 from entrain_core.measures.convergence.analysis import team_convergence
 from entrain_core.measures.options import AcousticOptions, ConvergenceOptions
 from entrain_core.tables import Mapper, Tables, stacked
@@ -44,33 +44,39 @@ def timing_family(
 def turn_taking(utterances: pd.DataFrame) -> pd.DataFrame:
     """Each turn's speaker, times and ``TIMING`` features, by the number of its first utterance.
 
-    A turn takes the floor if it outlasts all talk before it. Its latency is the time from the end
-    of that talk to its start, if that talk was another speaker's; a negative one is an overlap. A
-    backchannel inside another's turn has no latency, and overlaps for its whole duration.
+    A turn takes the floor with its first utterance that outlasts all talk before the turn. Its
+    latency is the time from the end of that talk to that utterance, if the talk was another
+    speaker's; a negative one is an overlap. Utterances inside the other's talk are backchannels.
+    They overlap for their whole duration, and the waits between them are no part of the turn's.
     """
     words = tokenize(utterances["spoken"]).lengths
     turns = spoken_turns(utterances, words)
-    table = utterances[_UNIT].take(turns.first).rename_axis("utterance")
-    ends = utterances["end"].where(utterances["end"] > utterances["start"])[turns.of_row >= 0]
-    table["end"] = ends.groupby(turns.of_row[turns.of_row >= 0]).max(skipna=False).to_numpy()
-    start, end, speaker, conversation = (table[name] for name in _UNIT[2:] + _UNIT[1::-1])
+    rows, turn = utterances[turns.of_row >= 0], turns.of_row[turns.of_row >= 0]
+    starts, ends = rows["start"], rows["end"].where(rows["end"] > rows["start"])
+    table = utterances[_UNIT].take(turns.first).reset_index(drop=True)
+    table["end"] = end = ends.groupby(turn).max(skipna=False)
+    speaker, conversation = table["speaker"], table["conversation"]
 
     latest = end.groupby(conversation).cummax()
-    floor_end = latest.groupby(conversation).shift()
     holder = (
         speaker.where(end >= latest).groupby(conversation).ffill().groupby(conversation).shift()
     )
-    is_new = floor_end.notna() & (holder != speaker)
-    length = group_sums(turns.of_row, words, len(turns))
-    length = np.where(length > 0, length, np.nan)
+    floor_end = latest.groupby(conversation).shift().where(holder != speaker)
+    limit = floor_end.to_numpy()[turn]
+    onset = starts.mask(ends <= limit).groupby(turn).min()
+    backchannels = (ends - starts).where(ends <= limit).groupby(turn).sum()
+    duration = ((end - onset).fillna(0) + backchannels).where(end.notna())
+    overlaps = (np.minimum(ends, limit) - starts).clip(lower=0)
+    length = pd.Series(group_sums(turns.of_row, words, len(turns))).replace(0, np.nan)
     features = {
-        "latency": (start - floor_end).where(is_new & (end > floor_end)),
-        "overlap": (np.minimum(end, floor_end) - start).clip(lower=0).where(is_new),
-        "turn_duration": end - start,
+        "latency": (onset - floor_end).where(end.notna()),
+        "overlap": overlaps.groupby(turn).sum(skipna=False),
+        "turn_duration": duration,
         "turn_length": length,
-        "turn_speech_rate": ratio(length, end - start),
+        "turn_speech_rate": length / duration,
     }
-    return table.join(pd.DataFrame(features, table.index).round(_DECIMALS))
+    table = table.join(pd.DataFrame(features).round(_DECIMALS))
+    return table.set_axis(utterances.index[turns.first]).rename_axis("utterance")
 
 
 def features_family(

@@ -46,6 +46,15 @@ def test_turn_taking_by_hand():
     assert turns["turn_speech_rate"].tolist() == approx([0.5, 1, 1, 2 / 3.5, 2], abs=1e-6)
 
 
+def test_backchannels_before_a_reply_do_not_make_it_an_interruption():
+    # A  0------------------10
+    # B       2--3    6--7       10.5--12.5
+    rows = [("A", 0, 10, "a b c"), ("B", 2, 3, "mm"), ("B", 6, 7, "mm"), ("B", 10.5, 12.5, "d e")]
+    reply = turn_taking(corpus_of(*[("c", *row) for row in rows]).utterances).iloc[1]
+    features = ["latency", "overlap", "turn_duration", "turn_speech_rate"]
+    assert reply[features].tolist() == [0.5, 2, 4, 1]
+
+
 def test_planted_latency_and_duration_are_followed_without_text():
     utterances = random_corpus(teams=8, utterances=100).utterances.assign(text="", spoken="")
     z = np.random.default_rng(0).normal(size=(2, len(utterances)))
