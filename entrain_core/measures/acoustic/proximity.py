@@ -21,6 +21,7 @@ from entrain_core.measures.exchanges import TurnScore
 from entrain_core.tables import Tables
 
 _MIN_EXCHANGES = 4
+_MAX_LEVERAGE = 0.5  # Dividing by less than a half would magnify noise.
 _TOO_FEW = f"Fewer than {_MIN_EXCHANGES} exchanges count, or their values don't vary."
 _NO_NEIGHBOURS = "No speaker has two exchanges to give a chance level."
 
@@ -136,15 +137,20 @@ def turn_synchrony(data: AcousticData, feature: str) -> TurnScore:
     A turn's end differs from a turn's start in most features. So each speaker's prompts are centred
     on their mean, and their replies on theirs; the SDs are the conversation's. With e for residuals
     from the trends, the prompt's advantage over a nearby turn x' is (e_x - e_x') e_y / (SD SD).
+    A fit absorbs the share h of a reply, its leverage, so e_y is divided by 1 - h.
     """
     ends, starts, counts = data.edges(feature)
     x, x_sd = _z_scores(data, ends, data.prompts[counts])
     y, y_sd = _z_scores(data, starts, data.replies[counts])
-    trend, weight = _trend(data, ends), ratio(_trend(data, starts).residuals, x_sd * y_sd)
+    trend, of_replies = _trend(data, ends), _trend(data, starts)
+    leverage = np.minimum(np.square(of_replies.basis).sum(axis=1), _MAX_LEVERAGE)
+    weight = ratio(of_replies.residuals / (1 - leverage), x_sd * y_sd)
 
     def excess(prompt: np.ndarray, other: np.ndarray, reply: np.ndarray) -> np.ndarray:
         # The reply itself matters where a speaker is compared with their own earlier turn.
-        around = np.column_stack([data.turns.parent[reply], reply, (reply + 1) % len(x)])
+        # The prompt keeps its own pull, which offsets that of the turn it answers on e_y.
+        before = np.where(data.turns.parent[reply] == prompt, reply, data.turns.parent[reply])
+        around = np.column_stack([before, reply, (reply + 1) % len(x)])
         return trend.difference(prompt, other, around) * weight[reply]
 
     # A direction's r has the direction's own SDs.
