@@ -63,11 +63,12 @@ def speakers_turns(corpus: Corpus) -> list[np.ndarray]:
 
 
 def dialogues(latency: np.ndarray, duration: np.ndarray, words: np.ndarray) -> pd.DataFrame:
-    """Utterances. A turn waits until its speaker's last one has ended, and takes the floor."""
+    """Utterances. A turn starts after its speaker's last, and starts and ends after its prompt."""
     end = duration.copy()
     for turn in range(1, TURNS):
         own_end = end[:, turn - 2] if turn > 1 else 0
-        earliest = np.maximum(own_end, end[:, turn - 1] - duration[:, turn]) + _LEAST_SECONDS
+        shorter = duration[:, turn - 1 : turn + 1].min(axis=1)
+        earliest = np.maximum(own_end, end[:, turn - 1] - shorter) + _LEAST_SECONDS
         end[:, turn] += np.maximum(end[:, turn - 1] + latency[:, turn], earliest)
     return pd.DataFrame(
         {
@@ -87,7 +88,10 @@ def signed_p(roles: list[np.ndarray], effect: str, studies: int, seed: int = 0) 
         own[np.concatenate([rng.choice(len(own), nulls.TEAMS, False) for _ in range(studies)])]
         for own in roles
     ]
-    latency, duration, words = np.stack(sides, axis=2).reshape(count, TURNS, 3).transpose(2, 0, 1)
+    # From a random start. In their real order, givers grow terser and so do move toward followers.
+    place = np.arange(nulls.TURNS)[:, None] + rng.integers(nulls.TURNS, size=(count, 1, 2))
+    turns = np.take_along_axis(np.stack(sides, axis=2), place[..., None] % nulls.TURNS, axis=1)
+    latency, duration, words = turns.reshape(count, TURNS, 3).transpose(2, 0, 1)
     utterances = dialogues(EFFECTS[effect](latency, rng), duration, words)
     corpus = nulls.as_corpus(utterances, np.arange(count) // nulls.TEAMS)
     options = {"convergence": CONVERGENCE, "acoustic": AcousticOptions(max_lag=1)}

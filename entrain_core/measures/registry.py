@@ -108,6 +108,10 @@ NO_TEST_AGAINST_CHANCE = {
     for name, _, direction, _ in _CONVERGENCE
     if not direction
 }
+# Scores that another measure's repetitions push down, each with that measure. ALIGN's syntactic
+# score leaves out the word pairs that both turns have, which takes more from a real prompt than
+# from the turns that stand in for it.
+LOWERED_BY = {"turn_alignment:pos_bigrams": "turn_alignment:bigrams"}
 _ENTRIES += [
     Measure(
         f"convergence_{name}",

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from entrain_core.measures.registry import MEASURES, NO_TEST_AGAINST_CHANCE
+from entrain_core.measures.registry import LOWERED_BY, MEASURES, NO_TEST_AGAINST_CHANCE
 from entrain_core.stats import rechecks
 from entrain_core.stats.design import Condition, DesignData, describe_subset
 from entrain_core.stats.exact import compare_levels, compare_with_zero, team_means
@@ -127,9 +127,12 @@ def role_tests(results: Results, data: DesignData, options: StatisticsOptions) -
     if not (results.directed and keys and data.has_roles):
         return _table([], results, data, options)
     every = slice(None)
+    keys += [LOWERED_BY[key] for key in keys if key in LOWERED_BY and LOWERED_BY[key] not in keys]
+    keys = [key for key in keys if key in results.directed.names.index]
     results = Results(results.scores.part(every, keys), results.directed.part(every, keys))
     compared = split_tests(tests_table(results, data, options))[1]
-    return pd.concat([tests_by_condition(results, data, options), compared], ignore_index=True)
+    table = pd.concat([tests_by_condition(results, data, options), compared])
+    return table[table["status"] == PRIMARY].reset_index(drop=True)
 
 
 def split_tests(tests: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -171,7 +174,18 @@ def sample_tests(sample: Sample, options: StatisticsOptions) -> pd.DataFrame:
             sd=part.get("sd", sd), covariates=", ".join(others) if model.conditions else ""
         )
     table = pd.concat([by_term[term] for term in model.terms], ignore_index=True)
-    return table if model.conditions else _with_chance_levels(table, sample)
+    table = table if model.conditions else _with_chance_levels(table, sample)
+    left_out = table["key"].map(_left_out(sample)).mask(table["kind"].isin(FOLLOW_UPS), "")
+    return table.assign(note=table["note"].fillna("") + left_out)
+
+
+def _left_out(sample: Sample) -> pd.Series:
+    """For each measure, after a space: how many conversations lack it and why, if a tenth do."""
+    has_score = sample.scores.excess.notna().groupby(sample.model.conversations).any()
+    lacking, total = (~has_score).sum(), len(has_score)
+    counts = lacking.map(lambda count: f" This leaves out {count:,} of {total:,} conversations. ")
+    notes = counts + sample.scores.names["note"]
+    return notes.where(lacking.between(total / 10, total, "left"), "")
 
 
 def _exact_columns(
@@ -202,6 +216,7 @@ def _model_rows(
         row: dict[str, Any] = {
             "n": len(np.unique(model.teams[used])),
             "conversations": len(np.unique(conversations[used])),
+            "note": "",
         }
         try:
             found = fitted.test(term)
@@ -283,6 +298,7 @@ def _table(
         subset=describe_subset(data.design),
         note=table["note"].mask(unexplained, reasons).str.strip(),
     )
+    table.loc[_may_be_repetition(table), "recheck"] = rechecks.LOWERED
     terms = table.groupby(["condition", *Term._fields], sort=False).ngroup()
     order = np.lexsort(
         (pd.Index([*primary, *names.index]).unique().get_indexer(rows["key"]), terms)
@@ -290,10 +306,24 @@ def _table(
     return table.take(order).reset_index(drop=True)
 
 
+def _may_be_repetition(table: pd.DataFrame) -> pd.Series:
+    """Significant rows of a ``LOWERED_BY`` score that the other measure could explain.
+
+    They lie below chance, or the other measure differs between the same levels the other way.
+    """
+    keys, terms = keys_of(table), table[["condition", *Term._fields]]
+    found = pd.Series(False, table.index)
+    for key, other in LOWERED_BY.items():
+        rivals = table[(keys == other) & (table["p"] < ALPHA)]
+        rival = terms.merge(rivals, how="left")["effect"].mask(table["kind"] == CHANCE, 1)
+        found |= (keys == key) & (table["effect"] * rival < 0)
+    return found & (table["p_adjusted"] < ALPHA)
+
+
 def _rechecked(table: pd.DataFrame, found: list[Sample], variants: list[Scores]) -> pd.DataFrame:
     """Follow-up tests of exploratory measures are not rechecked."""
     is_asked = (table["status"] == PRIMARY) | ~table["kind"].isin(FOLLOW_UPS)
-    findings = table[(table["p_adjusted"] < ALPHA) & is_asked]
+    findings = table[(table["p_adjusted"] < ALPHA) & is_asked & (table["recheck"] == "")]
     rows = {}
     for key, own in findings.groupby(keys_of(findings)):
         for sample in (each for each in found if key in each.scores.names.index):

@@ -108,11 +108,11 @@ class DesignData:
     @cached_property
     def _pairs(self) -> pd.DataFrame:
         """Those who speak one after the other, in both directions, and those with results."""
-        said = self.corpus.utterances[KEYS[:2]].dropna()
-        said = said.assign(partner=said.groupby("conversation")["speaker"].shift()).dropna()
-        said = said[said["speaker"] != said["partner"]].drop_duplicates()
-        back = said.rename(columns={"speaker": "partner", "partner": "speaker"})
-        return pd.concat([said, back, self.directed]).drop_duplicates(ignore_index=True)[KEYS]
+        turns = self.corpus.utterances[KEYS[:2]].dropna()
+        pairs = turns.assign(partner=turns.groupby("conversation")["speaker"].shift()).dropna()
+        pairs = pairs[pairs["speaker"] != pairs["partner"]].drop_duplicates()
+        back = pairs.rename(columns={"speaker": "partner", "partner": "speaker"})
+        return pd.concat([pairs, back, self.directed]).drop_duplicates(ignore_index=True)[KEYS]
 
     @cached_property
     def _subset(self) -> pd.DataFrame | None:
@@ -263,14 +263,16 @@ class DesignData:
 
         speakers = self.corpus.speakers
         speakers = speakers[self.is_selected(speakers[KEYS[:1]])]
-        seats = speakers[["person"]].assign(team=self.teams(speakers)).drop_duplicates()
-        seats = seats[seats["person"].duplicated(keep=False) & ~seats["person"].isin(self.hosts)]
-        if seats.empty:
+        memberships = speakers[["person"]].assign(team=self.teams(speakers)).drop_duplicates()
+        memberships = memberships[
+            memberships["person"].duplicated(keep=False) & ~memberships["person"].isin(self.hosts)
+        ]
+        if memberships.empty:
             return None
-        person, people = pd.factorize(seats["person"])
-        alone = np.setdiff1d(np.arange(len(self.team_names)), seats["team"])
+        person, people = pd.factorize(memberships["person"])
+        alone = np.setdiff1d(np.arange(len(self.team_names)), memberships["team"])
         rows, columns = (
-            np.r_[seats["team"], alone],
+            np.r_[memberships["team"], alone],
             np.r_[person, len(people) + np.arange(len(alone))],
         )
         return csr_array((np.ones(len(rows)), (rows, columns)))
@@ -335,10 +337,10 @@ def _steps(levels: pd.Index) -> pd.Series | None:
 
 @lru_cache(4)
 def _word_counts(corpus: Corpus) -> pd.Series:
-    said = corpus.utterances
-    lengths = tokenize(said["spoken"]).lengths
-    amounts = pd.Series(lengths if lengths.any() else 1, said.index, float)
-    return amounts.groupby([said["conversation"], said["speaker"]], dropna=False).sum()
+    utterances = corpus.utterances
+    lengths = tokenize(utterances["spoken"]).lengths
+    amounts = pd.Series(lengths if lengths.any() else 1, utterances.index, float)
+    return amounts.groupby([utterances[name] for name in KEYS[:2]], dropna=False).sum()
 
 
 def _keys_of(values: pd.Series) -> pd.DataFrame:

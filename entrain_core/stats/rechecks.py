@@ -15,6 +15,7 @@ from entrain_core.stats.fitting import Estimate, FitError
 from entrain_core.stats.options import ALPHA
 
 HOLDS = "holds"
+LOWERED = "fails as evidence, since repeated word pairs, which this score leaves out, lower it"
 RECHECKS = {
     "p_ranks": "on ranks",
     "p_without_influential": "without its most influential teams",

@@ -1,6 +1,5 @@
 """What Overview and the report open on: the design, and the findings of the primary measures."""
 
-import numpy as np
 import pandas as pd
 
 from entrain_core.figures import overview as figures
@@ -9,6 +8,7 @@ from entrain_core.stats.comparisons import DYADIC, FOLLOW_UPS, samples, split_te
 from entrain_core.stats.design import describe_subset
 from entrain_core.stats.options import ALPHA
 from entrain_core.stats.primary import PRIMARY, question_of
+from entrain_core.stats.rechecks import LOWERED
 from entrain_core.stats.variables import keys_of
 from entrain_core.study.folder import Study
 from entrain_core.views import publication
@@ -18,7 +18,7 @@ from entrain_core.views.scores import design_of, results_of
 from entrain_core.views.sentences import (
     comparisons_in_words,
     describe_test,
-    is_finding,
+    findings_of,
     link_in_words,
     number,
     p_phrase,
@@ -48,7 +48,7 @@ def summary(study: Study) -> View:
         return View([summarize_tests(study.tests)], notes=notes)
     sentences = [_against_chance(chance)]
     if "role" not in study.settings.conditions and len(roles := study.table("tests_by_role")):
-        sentences += [_between(own) for own in [split_tests(roles)[1]] if _found(own).any()]
+        sentences += [_between(own) for own in [split_tests(roles)[1]] if len(findings_of(own))]
     parts = compared.groupby(["contrast", compared["kind"] == "trend"], sort=False)
     sentences += [_between(own) for _, own in parts]
     primary = rows_of(study.regression, status=PRIMARY)
@@ -85,12 +85,12 @@ def finding(study: Study, *, measure: str | None = None) -> View:
     levels, between = split_tests(roles) if len(roles) else (chance[:0], chance[:0])
     if len(levels):
         each = [f"{row.level} {number(row.effect)}" for row in levels.itertuples()]
-        said = comparisons_in_words(between[between["kind"] != "rest"], named=False)
+        details = comparisons_in_words(between[between["kind"] != "rest"], named=False)
         if "role" in study.settings.conditions:  # The numbers stand with the other conditions.
-            said = [
+            details = [
                 f"{verdict(row)}." for row in rows_of(compared, contrast="role")[:1].itertuples()
             ]
-        sentences.append(f"Who follows whom, beyond chance: {listed(each)}. {' '.join(said)}")
+        sentences.append(f"Who follows whom, beyond chance: {listed(each)}. {' '.join(details)}")
 
     values = _values(study, key, list(levels["level"]))
     tests = pd.concat([chance, levels], ignore_index=True)
@@ -203,35 +203,32 @@ def _values(study: Study, key: str, roles: list[str]) -> pd.DataFrame:
     return means.dropna().reset_index().assign(measure=measure, feature=feature)
 
 
-def _found(rows: pd.DataFrame) -> np.ndarray:
-    return np.array([is_finding(row) for row in rows.itertuples()], dtype=bool)
-
-
 def _topics(rows: pd.DataFrame, last: str = "and") -> str:
     names = (question_of(key).lower() or f"“{title(*key.split(':', 1))}”" for key in keys_of(rows))
     return listed(dict.fromkeys(names), last)
 
 
 def _not_robust(rows: pd.DataFrame) -> str:
-    failed = rows[(rows["p_adjusted"] < ALPHA) & ~_found(rows)]
+    failed = rows[rows["p_adjusted"] < ALPHA].drop(findings_of(rows).index)
     return f" A significant result for {_topics(failed)} fails a recheck." if len(failed) else ""
 
 
 def _against_chance(tests: pd.DataFrame) -> str:
     tests = tests[tests["smallest_p"] < ALPHA]
     verdicts = pd.Series([verdict(row) for row in tests.itertuples()], tests.index)
+    is_lowered = tests["recheck"] == LOWERED
     groups = {
         "Partners entrain beyond chance in {}.": verdicts.str.startswith(("More", "Higher")),
         "They are less alike than chance in {}.": verdicts.str.startswith(("Less", "Lower")),
-        "There is no clear entrainment in {}.": tests["p_adjusted"] >= ALPHA,
+        "There is no clear entrainment in {}.": (tests["p_adjusted"] >= ALPHA) | is_lowered,
     }
-    said = [
+    sentences = [
         text.format(_topics(tests[rows], "or" if " no " in text else "and"))
         for text, rows in groups.items()
         if rows.any()
     ]
-    said[:1] = [each.replace("They are", "Partners are") for each in said[:1]]
-    return (" ".join(said) + _not_robust(tests)).strip()
+    sentences[:1] = [each.replace("They are", "Partners are") for each in sentences[:1]]
+    return (" ".join(sentences) + _not_robust(tests[~is_lowered])).strip()
 
 
 def _between(tests: pd.DataFrame) -> str:
@@ -244,28 +241,28 @@ def _between(tests: pd.DataFrame) -> str:
     if leads.empty:
         why = next(filter(None, tests["note"]), "")
         return f"{subject if is_interaction else f'The {what} by {name}'} can't be tested. {why}"
-    found = leads[_found(leads)]
+    found = findings_of(leads)
     if found.empty:
         lead = subject if is_interaction else f"By {name}, there"
         verb = "is not clear in" if is_interaction else f"is no clear {what} in"
         return f"{lead} {verb} {_topics(leads, 'or')}.{_not_robust(leads)}"
-    rest = rows_of(tests, kind="rest")
-    rest = rest[_found(rest) & keys_of(rest).isin(keys_of(found)).to_numpy()]
+    rest = findings_of(rows_of(tests, kind="rest"))
+    rest = rest[keys_of(rest).isin(keys_of(found))]
     found = pd.concat([found[~keys_of(found).isin(keys_of(rest))], rest])
     verdicts = pd.Series([verdict(row) for row in found.itertuples()], found.index)
-    said = [f"{text} in {_topics(own)}." for text, own in found.groupby(verdicts, sort=False)]
+    sentences = [f"{text} in {_topics(own)}." for text, own in found.groupby(verdicts, sort=False)]
     others = leads[~keys_of(leads).isin(keys_of(found)) & (leads["p_adjusted"] >= ALPHA)]
     unclear = f" There is no clear {what} in {_topics(others, 'or')}." if len(others) else ""
     lead = "" if is_interaction else f"By {name}: "
-    return f"{lead}{' '.join(said)}{unclear}{_not_robust(leads)}"
+    return f"{lead}{' '.join(sentences)}{unclear}{_not_robust(leads)}"
 
 
 def _with_outcome(rows: pd.DataFrame) -> str:
     outcome, tested = rows["outcome"].iloc[0], rows.dropna(subset="p")
     if tested.empty:
         return f"No primary measure could be related to {outcome}. {rows['note'].iloc[0]}"
-    if (found := tested[_found(tested)]).empty:
-        said = f"No primary measure is clearly linked with {outcome}"
+    if (found := findings_of(tested)).empty:
+        links = f"No primary measure is clearly linked with {outcome}"
     else:
-        said = ". ".join(map(link_in_words, found.itertuples()))
-    return f"{said}. Held constant: {rows['covariates'].iloc[0]}.{_not_robust(tested)}"
+        links = ". ".join(map(link_in_words, found.itertuples()))
+    return f"{links}. Held constant: {rows['covariates'].iloc[0]}.{_not_robust(tested)}"

@@ -161,8 +161,8 @@ def outcome_findings(study: Study, *, outcome: str | None = None) -> View:
     name = f"findings_for_{rows['outcome'].iloc[0]}"
     drawn = {name: figures.coefficient_plot(_in_words(rows))} if rows["p"].notna().any() else {}
     caption = f"Held constant: {rows['covariates'].iloc[0]}. {_BARS}"
-    said = list(map(describe_effect, rows.itertuples()))
-    return View(said, drawn, {"regression": rows}, captions={name: caption})
+    sentences = list(map(describe_effect, rows.itertuples()))
+    return View(sentences, drawn, {"regression": rows}, captions={name: caption})
 
 
 def primary_outcomes(study: Study) -> list[str]:

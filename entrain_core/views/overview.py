@@ -21,7 +21,15 @@ from entrain_core.stats.variables import Scores, disambiguate_features, keys_of
 from entrain_core.study.folder import Study
 from entrain_core.views import publication
 from entrain_core.views.base import View, choose, commonest_notes, rows_of, view
-from entrain_core.views.scores import design_of, levels_of, pooled_tests, results_of, scores_of
+from entrain_core.views.scores import (
+    design_of,
+    in_subset,
+    levels_of,
+    pooled_tests,
+    results_of,
+    scores_of,
+    subset_note,
+)
 from entrain_core.views.sentences import (
     comparison_of,
     describe_test,
@@ -60,8 +68,8 @@ def against_chance(study: Study, *, family: str | None = None) -> View:
     name = "measures_against_chance"
     drawn = {name: forest(tests[~never], by_level)} if not never.all() else {}
     others = rows_of(_of_family(pd.concat(split_tests(study.tests)), family), status=EXPLORATORY)
-    said = [f"Exploratory. {summarize_tests(others)}"] if len(split_tests(others)[0]) else []
-    return View(said, drawn, {"tests": tests}, captions={name: caption}, notes=notes)
+    sentences = [f"Exploratory. {summarize_tests(others)}"] if len(split_tests(others)[0]) else []
+    return View(sentences, drawn, {"tests": tests}, captions={name: caption}, notes=notes)
 
 
 @view()
@@ -112,7 +120,7 @@ def measure_values(study: Study, *, measure: str, feature: str | None = None) ->
     >>> measure_values(study, measure="turn_alignment", feature="bigrams")
     View(figures=['real_and_chance'], tables=['tests', 'values', 'rows'])
     """
-    rows = disambiguate_features(study.measures)
+    rows = in_subset(study, disambiguate_features(study.measures))
     rows = rows_of(rows, measure=choose("measure", measure, rows["measure"].unique()))
     rows = rows_of(rows, feature=(feature := choose("feature", feature, rows["feature"].unique())))
     tests, about = (
@@ -120,12 +128,13 @@ def measure_values(study: Study, *, measure: str, feature: str | None = None) ->
         study.definitions[measure],
     )
     source = f" Source: {about.citation}." if about.citation else ""
+    caption = f"{about.definition} Chance: {about.baseline}.{source}{subset_note(study)}"
     left_out = rows["note"][rows["value"].isna() | rows["baseline"].isna()]
     return View(
         tests_in_words(tests),
         {"real_and_chance": figures.real_and_chance(rows, levels_of(study))},
         {"tests": tests, "values": rows, "rows": _rows_behind(study, f"{measure}:{feature}")},
-        captions={"real_and_chance": f"{about.definition} Chance: {about.baseline}.{source}"},
+        captions={"real_and_chance": caption},
         notes=commonest_notes(left_out, "conversation", "Left out of the tests, "),
     )
 

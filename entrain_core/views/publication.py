@@ -51,7 +51,7 @@ def tests_note(tests: pd.DataFrame, options: StatisticsOptions) -> str:
     chance, compared = split_tests(tests)
     first = pd.concat([chance, compared]).iloc[0]
     held = compared["covariates"].groupby(compared["contrast"], sort=False).first()
-    said = [
+    sentences = [
         "Effects are value minus chance, in each measure's own units, averaged within "
         f"{first.team_kind}s. d divides them by the standard deviation of the {first.team_kind}s, "
         "and d per conv. by that of the conversations. p-values are two-sided, with the "
@@ -60,7 +60,7 @@ def tests_note(tests: pd.DataFrame, options: StatisticsOptions) -> str:
         *(f"Tests of {name} hold constant: {each}." for name, each in held[held != ""].items()),
         *[f"Subset: {first.subset}."] * bool(first.subset),
     ]
-    return " ".join(said)
+    return " ".join(sentences)
 
 
 def _comparison(test: Any) -> str:

@@ -16,6 +16,7 @@ from entrain_core.stats.models import ALL_LEVELS, CHANCE, THE_OTHERS, TREND
 from entrain_core.stats.options import ALPHA, POWER
 from entrain_core.stats.predictors import CONVERSATION, OWN
 from entrain_core.stats.primary import PRIMARY, REPLICATION
+from entrain_core.stats.rechecks import LOWERED
 from entrain_core.wording import counted, listed
 
 _MOST_LISTED = 6
@@ -63,6 +64,10 @@ def is_finding(row: Any) -> bool:
     return bool(row.p_adjusted < ALPHA) and not row.recheck.startswith("fails")
 
 
+def findings_of(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.loc[list(map(is_finding, rows.itertuples()))]
+
+
 def verdict(test: Any) -> str:
     """A row of the tests in a few words."""
     if math.isnan(test.p):
@@ -76,6 +81,8 @@ def verdict(test: Any) -> str:
         return (unclear | {"interaction": "No clear interaction"}).get(
             test.kind, "No clear difference"
         )
+    if test.recheck == LOWERED and test.kind == CHANCE:
+        return "No evidence of entrainment"
     if not is_finding(test):
         return "Significant, but not robust"
     if test.kind == "interaction":
@@ -155,6 +162,9 @@ def describe_test(test: Any, *, named: bool = True) -> str:
 
 def _caveat(row: Any, detectable: str) -> str:
     """After a space: the recheck that a result fails, or the effect that a null one could miss."""
+    if row.recheck == LOWERED:
+        how = "can put it below chance" if row.kind == CHANCE else "differ the other way"
+        return f" Repeated word pairs, which this score leaves out, lower it, and {how}."
     if row.recheck.startswith("fails"):
         return f" It {row.recheck}."
     if row.p_adjusted >= ALPHA and detectable:
@@ -195,7 +205,7 @@ def _pairs_in_words(pairs: pd.DataFrame) -> list[str]:
     name, able = pairs["contrast"].iloc[0], (pairs["smallest_p"] < ALPHA).sum()
     if not able:
         return [f"By {name}, all {len(pairs)} comparisons have too few teams to tell."]
-    clear = pairs[[is_finding(row) for row in pairs.itertuples()]]
+    clear = findings_of(pairs)
     count = f"By {name}, a clear difference shows in {len(clear) or 'none'} of "
     count += f"{counted(able, 'comparison')}."
     if able < len(pairs):
@@ -211,7 +221,7 @@ def summarize_tests(tests: pd.DataFrame) -> str:
         return problem
     every = chance[chance["p"].notna()]
     tested, repeats = _counted_once(every, "effect", "sd")
-    found = _findings(tested)
+    found = findings_of(tested)
     signed = found["effect"] * [MEASURES[name].direction for name in found["measure"]]
     more, less, other = (signed > 0).sum(), (signed < 0).sum(), (signed == 0).sum()
     sentence = (
@@ -232,7 +242,7 @@ def _summarize_levels(compared: pd.DataFrame) -> str:
     name = compared["contrast"].iloc[0]
     if problem := _why_nothing_shows(compared):
         return f" By {name}: {problem[0].lower()}{problem[1:]}"
-    clear, _ = _counted_once(_findings(compared), "effect", "sd")
+    clear, _ = _counted_once(findings_of(compared), "effect", "sd")
     count = len(clear.drop_duplicates(["measure", "feature"]))
     subject = counted(count, "measure") if count else "no measure"
     if (first := compared.iloc[0])["kind"] == "interaction":
@@ -241,10 +251,6 @@ def _summarize_levels(compared: pd.DataFrame) -> str:
     if first["kind"] != "difference" or compared["level"].nunique() > 1:
         between = "its levels"
     return f" By {name}, {subject} clearly {_verb('differ', count)} between {between}."
-
-
-def _findings(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.loc[[is_finding(row) for row in rows.itertuples()]]
 
 
 def describe_effect(effect: Any) -> str:
@@ -291,7 +297,7 @@ def summarize_regression(regression: pd.DataFrame) -> str:
         return f"No measure could be related to {outcome}. {notes.mode()[0]}".strip()
     kind = "predictor" if (tested["status"] == PRIMARY).any() else "exploratory predictor"
     tested, repeats = _counted_once(tested, "beta", "se")
-    found = _findings(tested).sort_values("p")
+    found = findings_of(tested).sort_values("p")
     if found.empty:
         return (
             f"Across {_teams(tested, 'teams')}, none of {counted(len(tested), kind)} is "

@@ -17,9 +17,9 @@ FAMILIES = ["lexical", "labels", "intonation", "acoustic"]
 
 
 @pytest.fixture(scope="module")
-def talk():
-    said = pd.read_csv(bundled("assets", "teams", "utterances.csv"))
-    return families.with_speech_rate(build_corpus(said))
+def corpus():
+    utterances = pd.read_csv(bundled("assets", "teams", "utterances.csv"))
+    return families.with_speech_rate(build_corpus(utterances))
 
 
 @pytest.fixture(scope="module")
@@ -39,39 +39,37 @@ def rate(p):
     return (p < 0.05).sum().sum() / p.count().sum()
 
 
-def test_each_side_of_a_repaired_dialogue_is_one_real_speaker(talk):
-    tagged = talk.utterances.assign(who=talk.utterances.conversation + talk.utterances.speaker)
-    said = re_paired(build_corpus(tagged), 20, 10, np.random.default_rng(0))
-    assert (said.groupby(["conversation", "speaker"]).who.nunique() == 1).all()
-    changes = said.speaker != said.groupby("conversation").speaker.shift()
-    assert (changes.groupby(said.conversation).sum() == 20).all()
+def test_each_side_of_a_repaired_dialogue_is_one_real_speaker(corpus):
+    tagged = corpus.utterances.assign(
+        who=corpus.utterances.conversation + corpus.utterances.speaker
+    )
+    utterances = re_paired(build_corpus(tagged), 20, 10, np.random.default_rng(0))
+    assert (utterances.groupby(["conversation", "speaker"]).who.nunique() == 1).all()
+    changes = utterances.speaker != utterances.groupby("conversation").speaker.shift()
+    assert (changes.groupby(utterances.conversation).sum() == 20).all()
 
 
-@pytest.mark.slow
-def test_repaired_speakers_do_not_entrain(talk):
-    assert 0.02 < rate(nulls.re_paired_speakers(talk, FAMILIES, 25)) < 0.085
+def test_repaired_speakers_do_not_entrain(corpus):
+    assert 0.02 < rate(nulls.re_paired_speakers(corpus, FAMILIES, 25)) < 0.085
 
 
-@pytest.mark.slow
-def test_drifting_together_is_not_turn_by_turn_entrainment(talk):
-    p = nulls.re_paired_speakers(talk, ["lexical", "intonation", "acoustic"], 20, drifting=True)
+def test_drifting_together_is_not_turn_by_turn_entrainment(corpus):
+    p = nulls.re_paired_speakers(corpus, ["lexical", "intonation", "acoustic"], 20, drifting=True)
     assert rate(p.filter(regex="^(?!convergence_)")) < 0.1
 
 
-@pytest.mark.slow
-def test_drifting_together_is_not_convergence(talk):
+def test_drifting_together_is_not_convergence(corpus):
     # The sample's speakers differ in how they drift. Dealt out at random, they don't.
-    said = talk.utterances
-    dealt = said[["text", "spoken"]].sample(frac=1, random_state=0).set_axis(said.index)
-    alike = replace(talk, utterances=said.assign(**dealt))
+    utterances = corpus.utterances
+    dealt = utterances[["text", "spoken"]].sample(frac=1, random_state=0).set_axis(utterances.index)
+    alike = replace(corpus, utterances=utterances.assign(**dealt))
     p = nulls.re_paired_speakers(alike, ["lexical"], 30, drifting=True)
     assert rate(p.filter(like="convergence_slope")) < 0.12
 
 
-@pytest.mark.slow
 def test_turn_length_is_no_effect_of_a_condition():
-    talk = random_corpus(teams=20, utterances=200)
-    default, raw = nulls.turn_length_conditions(talk, ["lexical", "labels"], 20)
+    corpus = random_corpus(teams=20, utterances=200)
+    default, raw = nulls.turn_length_conditions(corpus, ["lexical", "labels"], 20)
     assert rate(default) < 0.085
     assert rate(raw[["turn_alignment:unigrams"]]) > 0.3
 
@@ -94,6 +92,6 @@ def test_stepwise_selection(measures):
     assert rate(classical) > 0.25
 
 
-def test_planted_echoes_are_found(talk):
-    excess = power.planted(talk, 0.2, 32)["turn_alignment:unigrams"]
+def test_planted_echoes_are_found(corpus):
+    excess = power.planted(corpus, 0.2, 32)["turn_alignment:unigrams"]
     assert excess.mean() > 5 * excess.sem()

@@ -7,11 +7,13 @@ import pandas as pd
 import pytest
 
 from benchmarks.calibration import designs
+from entrain_core.stats.comparisons import role_tests
 from entrain_core.stats.comparisons import tests_table as table_of_tests
 from entrain_core.stats.design import DesignData
 from entrain_core.stats.options import Design, StatisticsOptions
 from entrain_core.stats.outcomes import regression_table
 from entrain_core.stats.predictors import outcome_data
+from entrain_core.stats.rechecks import LOWERED
 from entrain_core.stats.variables import Results
 
 OPTIONS = StatisticsOptions()
@@ -177,6 +179,39 @@ def test_a_finding_that_vanishes_at_a_neighbouring_setting_fails_its_recheck():
     corpus, values = designs.separate(20, 1), noise(40) + 2
     assert under(corpus, values, [values + noise(40, 1) / 9]).recheck.item() == "holds"
     assert under(corpus, values, [noise(40, 1)]).recheck.item() == "fails at neighbouring settings"
+
+
+def syntax_beside_word_pairs(syntax, word_pairs):
+    """Results whose measures have these means for the two roles."""
+    corpus = designs.separate(12, 1)
+    pairs = pairs_of(corpus)[["conversation", "speaker", "follows"]]
+    followers = pd.concat(
+        pairs.assign(feature=name, value=np.tile(means, 12) + noise(24) / 4)
+        for name, means in (("pos_bigrams", syntax), ("bigrams", word_pairs))
+    ).assign(family="lexical", measure="turn_alignment", baseline=0.0, n=9, note="")
+    tables = {
+        "followers": followers,
+        "measures": followers.drop_duplicates(["conversation", "feature"]),
+    }
+    return Results.of(tables, corpus.conversations["conversation"]), DesignData(corpus, Design())
+
+
+@pytest.mark.parametrize(("syntax", "recheck"), [(-1, LOWERED), (1, "holds")])
+def test_syntax_below_chance_is_no_finding(syntax, recheck):
+    row = table_of_tests(*syntax_beside_word_pairs([syntax] * 2, [1, 1]), OPTIONS).iloc[0]
+    assert (row.feature, row.recheck) == ("pos_bigrams", recheck) and row.p_adjusted < 0.05
+
+
+@pytest.mark.parametrize(("word_pairs", "recheck"), [([2, 1], LOWERED), ([1, 2], "holds")])
+def test_a_difference_in_syntax_that_word_pairs_could_explain_is_no_finding(word_pairs, recheck):
+    rows = role_tests(*syntax_beside_word_pairs([1, 2], word_pairs), OPTIONS)
+    assert rows.query("kind == 'difference'").recheck.tolist() == [recheck]
+
+
+def test_a_result_says_how_many_conversations_it_leaves_out():
+    values = np.r_[noise(16), np.full(8, np.nan)]
+    row = under(designs.separate(12, 1), values).iloc[0]
+    assert row.note == "This leaves out 4 of 12 conversations."
 
 
 def test_d_is_given_per_team_and_per_conversation():

@@ -20,6 +20,9 @@ from entrain_core.tables import Mapper, Tables, stacked
 
 TIMING = ("latency", "overlap", "turn_duration", "turn_length", "turn_speech_rate")
 _UNIT = ["conversation", "speaker", "start", "end"]
+# Seconds. In a shorter turn, an overlap at its start leaves little room for one at its end, which
+# reads as less synchrony than chance. The measures of overlap leave such turns out.
+_SHORT_TURN = 1.0
 _DECIMALS = 6  # Of a second. Beyond that, a difference of times is rounding error.
 
 
@@ -35,9 +38,10 @@ def timing_family(
     """The measures of turn taking, and each turn's features at its first utterance."""
     turns = turn_taking(corpus.utterances)
     features = turns.filter(TIMING)
+    compared = features.assign(overlap=turns["overlap"].where(turns["turn_duration"] > _SHORT_TURN))
     lengths = {"turn_duration", "turn_length"}
     given = corpus, seed, conditions, acoustic
-    data = AcousticData(*given, units=turns[_UNIT].reset_index(), columns=features, lengths=lengths)
+    data = AcousticData(*given, units=turns[_UNIT].reset_index(), columns=compared, lengths=lengths)
     return _tables(data, features, convergence) | {"utterances": features.reset_index()}
 
 

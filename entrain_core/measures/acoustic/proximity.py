@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from entrain_core.measures.acoustic.data import AcousticData, TurnEdge
+from entrain_core.measures.acoustic.features import VOICE_QUALITY
 from entrain_core.measures.arrays import centred, group_means, ratio
 from entrain_core.measures.baselines.surrogates import NO_SURROGATES, excess_over_surrogates
 from entrain_core.measures.baselines.trends import Trend, fit_trend
@@ -21,15 +22,27 @@ from entrain_core.measures.exchanges import TurnScore
 from entrain_core.tables import Tables
 
 _MIN_EXCHANGES = 4
-_MAX_LEVERAGE = 0.5  # Dividing by less than a half would magnify noise.
 _TOO_FEW = f"Fewer than {_MIN_EXCHANGES} exchanges count, or their values don't vary."
+_SHARED_MICROPHONE = (
+    "The speakers share a microphone, which makes them alike in this. Surrogate partners don't, so "
+    "they give no chance level."
+)
 _NO_NEIGHBOURS = "No speaker has two exchanges to give a chance level."
 
 
 def session_proximity(data: AcousticData, feature: str) -> Tables:
     """-|mean of A - mean of B|."""
     means = group_means(data.unit_member, data.values(feature), len(data.conversation))
-    return _session_tables(data, ("session_proximity", feature), means[:, None], np.array([-1]), "")
+    tables = _session_tables(
+        data, ("session_proximity", feature), means[:, None], np.array([-1]), ""
+    )
+    if data.columns is None and (feature.startswith("intensity") or feature in VOICE_QUALITY):
+        channels = data.corpus.recordings.dropna(subset="path")
+        shared = channels["conversation"][channels.duplicated(["conversation", "path", "channel"])]
+        rows = tables["measures"]
+        is_shared = rows["conversation"].isin(shared) & rows["value"].notna()
+        rows.loc[is_shared, ["baseline", "note"]] = np.nan, _SHARED_MICROPHONE
+    return tables
 
 
 def session_convergence(data: AcousticData, feature: str) -> Tables:
@@ -137,21 +150,19 @@ def turn_synchrony(data: AcousticData, feature: str) -> TurnScore:
     A turn's end differs from a turn's start in most features. So each speaker's prompts are centred
     on their mean, and their replies on theirs; the SDs are the conversation's. With e for residuals
     from the trends, the prompt's advantage over a nearby turn x' is (e_x - e_x') e_y / (SD SD).
-    A fit absorbs the share h of a reply, its leverage, so e_y is divided by 1 - h.
+    The fit for e_y leaves out y, which it would partly absorb.
     """
     ends, starts, counts = data.edges(feature)
     x, x_sd = _z_scores(data, ends, data.prompts[counts])
     y, y_sd = _z_scores(data, starts, data.replies[counts])
-    trend, of_replies = _trend(data, ends), _trend(data, starts)
-    leverage = np.minimum(np.square(of_replies.basis).sum(axis=1), _MAX_LEVERAGE)
-    weight = ratio(of_replies.residuals / (1 - leverage), x_sd * y_sd)
+    trend, weight = _trend(data, ends), ratio(_trend(data, starts).left_out, x_sd * y_sd)
+    parent = data.turns.parent
 
     def excess(prompt: np.ndarray, other: np.ndarray, reply: np.ndarray) -> np.ndarray:
-        # The reply itself matters where a speaker is compared with their own earlier turn.
-        # The prompt keeps its own pull, which offsets that of the turn it answers on e_y.
-        before = np.where(data.turns.parent[reply] == prompt, reply, data.turns.parent[reply])
-        around = np.column_stack([before, reply, (reply + 1) % len(x)])
-        return trend.difference(prompt, other, around) * weight[reply]
+        # The reply itself matters where a speaker is compared with their own earlier turn. The
+        # prompt keeps its own pull, which offsets that of the turn it answers on e_y.
+        before = np.where(parent[reply] == prompt, reply, parent[reply])
+        return trend.difference(prompt, other, before, reply, (reply + 1) % len(x)) * weight[reply]
 
     # A direction's r has the direction's own SDs.
     pair, follower, _ = data.pairs

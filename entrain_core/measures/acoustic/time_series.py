@@ -34,7 +34,9 @@ def tama(data: AcousticData, feature: str) -> Tables:
     In a group it is averaged over the pairs who have an exchange. ``n`` counts the frames that a
     pair shares. Who follows whom is the highest r with the follower at least one step behind.
     """
-    if feature in data.lengths:  # One speaker's long turn is the other's silence.
+    # One speaker's long turn is the other's silence. Overlap is mostly 0, so that no polynomial
+    # follows its drift.
+    if feature in data.lengths or feature == "overlap":
         return {}
     a, b = np.unique(np.sort(data.pairs[1:], axis=0), axis=1)
     lags, series = data.options.lags, _moving_averages(data, feature)

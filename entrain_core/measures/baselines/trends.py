@@ -25,26 +25,30 @@ class Trend(NamedTuple):
 
     Attributes:
         residuals: Missing where the value is.
+        left_out: The residual from a fit without the turn: e / (1 - h), with h its leverage.
         basis: The speaker's orthonormal terms; 0 where the value is missing.
         pulls: Without turn q, the fit at turn i of the same speaker is lower by basis_i · pulls_q.
+            One more row, the last, is 0.
     """
 
     member: np.ndarray
     residuals: np.ndarray
+    left_out: np.ndarray
     basis: np.ndarray
     pulls: np.ndarray
 
-    def difference(self, one: np.ndarray, other: np.ndarray, without: np.ndarray) -> np.ndarray:
+    def difference(self, one: np.ndarray, other: np.ndarray, *without: np.ndarray) -> np.ndarray:
         """The residual of one turn less the other's, with the pull of some turns taken back.
 
         A turn next to a reply may resemble it. Through the fit, that would pass with the opposite
         sign to the residuals around it, so that a leader would seem to move away from a follower.
 
         Args:
-            without: Turns, a row of them for each difference. Those of other speakers are ignored.
+            without: Each has a turn for each difference. Those of other speakers are ignored.
         """
-        own = self.member[without] == self.member[one, None]
-        pulls = np.einsum("iq,iqk->ik", own, self.pulls.take(without, axis=0))
+        member, pulls = self.member[one], np.zeros((len(one), self.pulls.shape[1]))
+        for turn in without:
+            pulls += self.pulls.take(np.where(self.member[turn] == member, turn, -1), axis=0)
         gap = self.basis.take(one, axis=0) - self.basis.take(other, axis=0)
         return self.residuals[one] - self.residuals[other] + np.einsum("ik,ik->i", gap, pulls)
 
@@ -59,30 +63,36 @@ def fit_trend(
     """The speakers' trends. ``script`` is which opening or closing turn each value is of, or -1."""
     known = np.isfinite(values)
     member, time, script = members[known], time[known], script[known]
-    positions, counts = np.unique(script[script >= 0], return_counts=True)
-    indicators = script[:, None] == positions[counts >= _VALUES_FOR_SCRIPT]
-    columns = np.column_stack([values[known], indicators])
-    candidates = time, np.log(length[known]), time**2, time**3
     n = np.bincount(member)
 
-    def without(term: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        return columns - term * group_sums(member, term * columns, len(n))[member]
+    def without(terms: list[np.ndarray], column: np.ndarray) -> np.ndarray:
+        for term in terms:
+            column = column - term * np.bincount(member, term * column, len(n))[member]
+        return column
 
     # Gram-Schmidt within each speaker. A term is 0 for a speaker with too few values.
-    terms = [1 / np.sqrt(n[member])[:, None]]
+    terms = [1 / np.sqrt(n[member])]
+    candidates = time, np.log(length[known]), time**2, time**3
     for candidate, min_values in zip(candidates, _VALUES_FOR_TERM, strict=True):
-        term = centred(member, candidate)[:, None]
-        for earlier in terms:
-            term = without(earlier, term)
-        norm = np.sqrt(np.bincount(member, term[:, 0] ** 2, len(n)))
+        term = without(terms, centred(member, candidate))
+        norm = np.sqrt(np.bincount(member, term**2, len(n)))
         used = (n >= min_values) & (norm > 1e-9)
-        terms.append(term * np.divide(1, norm, where=used, out=np.zeros(len(n)))[member, None])
-    for term in terms:
-        columns = without(term, columns)
-    left, scripts = columns[:, 0], columns[:, 1:]
-    fit = np.full((len(values), 1 + len(terms)), np.nan)
-    left = left - scripts @ np.linalg.lstsq(scripts, left, rcond=1e-9)[0]
-    fit[known] = np.column_stack([left, *terms])
-    residuals, basis = fit[:, 0], np.nan_to_num(fit[:, 1:])
-    free = np.maximum(1 - (basis**2).sum(axis=1), _MIN_FREE)
-    return Trend(members, residuals, basis, basis * np.nan_to_num(residuals / free)[:, None])
+        terms.append(term * np.divide(1, norm, where=used, out=np.zeros(len(n)))[member])
+    left = without(terms, values[known])
+
+    # With indicators S and terms Q, the script's effects b solve (S'S - S'QQ'S) b = S' left.
+    positions, counts = np.unique(script[script >= 0], return_counts=True)
+    rows = np.flatnonzero(np.isin(script, positions[counts >= _VALUES_FOR_SCRIPT]))
+    indicators = 1.0 * (script[rows, None] == positions[counts >= _VALUES_FOR_SCRIPT])
+    absorbed = np.vstack(
+        [group_sums(member[rows], term[rows, None] * indicators, len(n)) for term in terms]
+    )
+    normal = indicators.T @ indicators - absorbed.T @ absorbed
+    effects = np.zeros(len(member))
+    effects[rows] = indicators @ np.linalg.lstsq(normal, left[rows] @ indicators, rcond=1e-9)[0]
+
+    residuals, basis = np.full(len(values), np.nan), np.zeros((len(values), len(terms)))
+    residuals[known], basis[known] = left - without(terms, effects), np.column_stack(terms)
+    free = np.maximum(1 - np.einsum("ik,ik->i", basis, basis), _MIN_FREE)
+    pulls = basis * np.nan_to_num(residuals / free)[:, None]
+    return Trend(members, residuals, residuals / free, basis, np.pad(pulls, ((0, 1), (0, 0))))

@@ -161,7 +161,8 @@ def numbers(study: Study) -> Iterator[str]:
         yield f"Turn taking was measured from the times, for each turn: {features(timing)}."
         yield (
             "Latency ran from the end of the other speakers' talk to the start of the reply's "
-            "first utterance that outlasted it, so that backchannels had none."
+            "first utterance that outlasted it, so that backchannels had none. Overlap was "
+            "compared in turns of over a second."
         )
     if len(own):
         yield f"The corpus gave each utterance's {features(own)}."

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from entrain_core.corpus.checks import automatic_notice, summary, synthetic_notice
-from entrain_core.measures.registry import title
+from entrain_core.measures.registry import LOWERED_BY, title
 from entrain_core.report.methods import intonation, measures
 from entrain_core.report.methods.references import (
     CR2,
@@ -22,6 +22,7 @@ from entrain_core.stats.comparisons import DYADIC, ROBUST, split_tests
 from entrain_core.stats.inference import METHOD_TITLES
 from entrain_core.stats.options import ALPHA, POWER, SMALL_DF
 from entrain_core.stats.stepwise import P_TO_ENTER, P_TO_REMOVE
+from entrain_core.stats.variables import keys_of
 from entrain_core.study.folder import Study
 from entrain_core.study.reviewing import review_extent
 from entrain_core.views.findings import primary_keys, scope_of
@@ -142,6 +143,11 @@ def findings(study: Study) -> Iterator[str]:
         "interval more and fewer, and for contours with one class more and fewer. It counted as a "
         f"finding only if it kept its sign and a one-sided p below {ALPHA:g} each time."
     )
+    if (keys_of(study.tests).isin(LOWERED_BY) & study.tests["p"].notna()).any():
+        yield (
+            "Repeated word pairs lower the syntactic score, which leaves them out. So it did not "
+            "count as a finding below chance, or where word-pair alignment differed the other way."
+        )
     yield f"A null result is given with the effect that the test would find with {POWER:.0%} power."
 
 

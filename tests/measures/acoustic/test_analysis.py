@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -6,7 +8,11 @@ from benchmarks.null_talk import independent_voices
 from entrain_core.measures.acoustic.analysis import acoustic_tables
 from entrain_core.measures.acoustic.data import AcousticData
 from entrain_core.measures.acoustic.features import speech_pieces, unit_table
-from entrain_core.measures.acoustic.proximity import turn_convergence, turn_proximity
+from entrain_core.measures.acoustic.proximity import (
+    session_proximity,
+    turn_convergence,
+    turn_proximity,
+)
 from entrain_core.measures.acoustic.time_series import frame_counts, frame_overlaps
 from entrain_core.measures.exchanges import exchange_tables
 from entrain_core.measures.options import AcousticOptions
@@ -55,6 +61,25 @@ def test_a_backchannel_inside_a_unit_is_no_prompt():
     rows = [("A", 0, 10), ("B", 4, 5), ("A", 11, 12), ("B", 12, 13)]
     found = measured(corpus_of(*[("c", *row, "") for row in rows]), [1, 2, 4, 8])["measures"]
     assert found.set_index("measure").loc["turn_proximity", ["value", "n"]].tolist() == [-4, 1]
+
+
+def test_a_shared_microphone_gives_intensity_no_chance_level_of_proximity():
+    corpus = random_corpus(teams=3, utterances=10)
+    channel = (corpus.speakers.index >= 2) * corpus.speakers.index % 2  # The first two share one.
+    recordings = corpus.speakers.assign(path=corpus.speakers["conversation"], channel=channel)
+    units = unit_table(speech_pieces(corpus, 0.05))
+    units[["pitch_mean", "intensity_mean"]] = np.random.default_rng(0).normal(size=(len(units), 2))
+    data = AcousticData(replace(corpus, recordings=recordings), units=units)
+    pitch, intensity = (session_proximity(data, name)["measures"] for name in data.features)
+    assert pitch["baseline"].notna().all() and intensity["value"].notna().all()
+    assert intensity["baseline"].isna().tolist() == [True] + [False] * 5
+    assert "share a microphone" in intensity["note"][0]
+
+
+def test_a_groups_session_proximity_is_the_mean_over_its_pairs():
+    corpus = corpus_of(*[("c", who, at, at + 1, "") for at, who in enumerate("ABCD")])
+    rows = measured(corpus, [3, 10, 3, 0])["measures"].set_index("measure")
+    assert rows["value"]["session_proximity"] == approx(-(7 + 0 + 3 + 7 + 10 + 3) / 6)
 
 
 def test_a_frame_weighs_the_part_of_each_unit_that_lies_in_it():

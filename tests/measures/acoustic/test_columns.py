@@ -1,4 +1,7 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -11,6 +14,9 @@ from entrain_core.measures.acoustic.columns import (
     timing_family,
     turn_taking,
 )
+from entrain_core.measures.acoustic.data import AcousticData
+from entrain_core.measures.acoustic.proximity import turn_synchrony
+from entrain_core.measures.exchanges import exchange_tables
 from entrain_core.measures.options import AcousticOptions, ConvergenceOptions
 from entrain_core.tables import one_by_one
 from tests.builders import corpus_of, random_corpus
@@ -81,6 +87,17 @@ def test_a_synchrony_planted_in_a_column_is_recovered(timed):
     assert rows["baseline"].filter(regex="turn_|session_|slope").notna().all()
     assert rows["value"]["tama"].notna().all() == timed
     assert timed or rows["note"]["tama"].str.contains("end time").all()
+
+
+def test_in_ten_turns_a_leader_does_not_seem_to_move_away():
+    utterances = random_corpus(teams=1_000, utterances=10).utterances
+    x = np.random.default_rng(0).normal(size=len(utterances))
+    x[1::2] = 0.7 * x[::2] + np.sqrt(1 - 0.7**2) * x[1::2]
+    units = utterances[["conversation", "speaker", "start", "end"]].reset_index(names="utterance")
+    data = AcousticData(build_corpus(utterances), units=units, columns=pd.DataFrame({"x": x}))
+    found = exchange_tables(data, [replace(turn_synchrony(data, "x"), lags=False)])
+    excess = excess_by_speaker(found, "x")
+    assert abs(excess["A"]) < 0.06 and excess["B"] > 0.3
 
 
 @pytest.mark.filterwarnings("error")
