@@ -2,8 +2,7 @@
 
 Each persuadee gets the persuader of another chat that has the same order of turns and ended the
 same way. Donors' chats keep their own words in their places, but nobody has heard the other. Word
-and word-pair alignment are then regressed on the real donations, and on outcomes that are made
-of one confound and noise.
+alignment then has to predict the real donations, and outcomes made of one confound and noise.
 """
 
 import argparse
@@ -12,15 +11,16 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
 
 from benchmarks import CORPORA
 from entrain_core import read_corpus
 from entrain_core.corpus.build import build_corpus
 from entrain_core.corpus.model import Corpus
 from entrain_core.corpus.turns import find_turns
-from entrain_core.measures.exchanges import TurnScore, exchange_tables
 from entrain_core.measures.lexical.data import LexicalData
-from entrain_core.measures.lexical.turn_level import _cosines
+from entrain_core.measures.lexical.turn_level import word_alignment
 from entrain_core.stats.design import DesignData
 from entrain_core.stats.options import ALPHA, Design, StatisticsOptions
 from entrain_core.stats.outcomes import regression_table
@@ -53,51 +53,44 @@ def re_paired(corpus: Corpus, rng: np.random.Generator) -> Corpus:
     return build_corpus(turns.drop(columns="position"), conversations=chats.reset_index())
 
 
+def mean_cosines(data: LexicalData) -> np.ndarray:
+    """Each chat's mean cosine over all turns of the one and all of the other: its chance level."""
+    vectors = normalize(data.turn_tokens.matrix())
+    turns = np.arange(len(data.turn_member))
+    shares = 1 / np.bincount(data.turn_member)[data.turn_member]
+    means = csr_array((shares, (data.turn_member, turns))) @ vectors
+    return (means[::2] * means[1::2]).sum(axis=1)
+
+
 def regressions(corpus: Corpus, rng: np.random.Generator) -> Iterator[pd.DataFrame]:
     data = LexicalData(corpus)
-    conversation, turns = data.turn_conversation, np.bincount(data.turn_conversation)
-    words = np.bincount(conversation, data.turn_words)
-    prompts, replies = (
-        pd.DataFrame({"conversation": conversation, "turn": np.arange(len(conversation))})
-        .merge(pd.Series(conversation, name="conversation").reset_index())
-        .query("(turn - index) % 2 == 1")[["turn", "index"]]
-        .to_numpy()
-        .T
+    measures = word_alignment(data)["measures"].assign(family="lexical")
+    words = np.bincount(data.turn_conversation, data.turn_words)
+    confounds = pd.DataFrame(
+        {
+            "words": words,
+            "words per turn": words / np.bincount(data.turn_conversation),
+            "chance level as measured": measures["baseline"],
+            "mean cosine of all turns": mean_cosines(data),
+        }
     )
-    for feature in ("unigrams", "bigrams"):
-        counts = data.turn_tokens.matrix(pairs=feature == "bigrams")
-        score = TurnScore("turn_alignment", feature, _cosines(counts), lags=False)
-        measures = exchange_tables(data, [score])["measures"].assign(family="lexical")
-        norms = np.sqrt((counts * counts).sum(axis=1))
-        products = pd.Series((counts[prompts] * counts[replies]).sum(axis=1))
-        cosines = products / pd.Series(norms[prompts] * norms[replies])
-        confounds = pd.DataFrame(
-            {
-                "words": words,
-                "words per turn": words / turns,
-                "chance level as measured": measures["baseline"],
-                "mean cosine of all turns": cosines.groupby(conversation[prompts]).mean(),
-            }
-        )
-        noise = np.sqrt(CORRELATION**-2 - 1) * rng.normal(size=confounds.shape)
-        made = (confounds - confounds.mean()) / confounds.std() + noise
-        design = DesignData(
-            replace(corpus, conversations=corpus.conversations.join(made)), Design()
-        )
-        results = Results(pivot_scores(measures, corpus.conversations["conversation"]))
-        for name in ("donated", *made):
-            rows = outcome_data(results, design, name)
-            yield regression_table(rows, design.design, StatisticsOptions(), validate=False)
+    noise = np.sqrt(CORRELATION**-2 - 1) * rng.normal(size=confounds.shape)
+    made = (confounds - confounds.mean()) / confounds.std() + noise
+    design = DesignData(replace(corpus, conversations=corpus.conversations.join(made)), Design())
+    results = Results(pivot_scores(measures, corpus.conversations["conversation"]))
+    for name in ("donated", *made):
+        rows = outcome_data(results, design, name)
+        yield regression_table(rows, design.design, StatisticsOptions(), validate=False)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=100, help="each tests two measures")
+    parser.add_argument("--runs", type=int, default=200)
     corpus, rng = read_corpus(CORPORA / "persuasion"), np.random.default_rng(0)
     runs = range(parser.parse_args().runs)
     found = pd.concat(table for _ in runs for table in regressions(re_paired(corpus, rng), rng))
     rejected = found[["raw_p", "p", "p_adjusted"]] < ALPHA
-    print("% below .05. Each measure is adjusted alone, so p_adjusted is the larger of its two p.")
+    print("% below .05. With one measure, p_adjusted is the larger of p and p_beyond_chance.")
     print((100 * rejected.groupby(found["outcome"], sort=False).mean()).round(1).to_string())
 
 

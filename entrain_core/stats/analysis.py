@@ -1,8 +1,6 @@
 """The tests and regressions of a study's measures under its design."""
 
 import pandas as pd
-import scipy.linalg  # noqa: F401  (Loads SciPy's own BLAS, so that the limit on threads covers it.)
-from threadpoolctl import threadpool_limits
 
 from entrain_core.corpus.model import Corpus
 from entrain_core.stats import comparisons
@@ -34,12 +32,10 @@ def statistics_tables(
         return {}
     results = Results.of(tables, corpus.conversations["conversation"])
     data = DesignData(corpus, design, results.directed and results.directed.keys)
-    # The matrices are small. On several threads they take up to three times the CPU time.
-    with threadpool_limits(1):
-        parts = [{name: make(results, data, statistics) for name, make in _TESTS.items()}]
-        for name in design.outcomes:
-            rows = outcome_data(results, data, name)
-            stepwise = stepwise_table(results.scores, rows.outcome, rows.covariates, statistics)
-            regression = regression_table(rows, design, statistics)
-            parts.append({"regression": regression, "stepwise": stepwise})
+    parts = [{name: make(results, data, statistics) for name, make in _TESTS.items()}]
+    for name in design.outcomes:
+        rows = outcome_data(results, data, name)
+        stepwise = stepwise_table(results.scores, rows.outcome, rows.covariates, statistics)
+        regression = regression_table(rows, design, statistics)
+        parts.append({"regression": regression, "stepwise": stepwise})
     return {name: table for name, table in stacked(parts).items() if len(table)}

@@ -180,7 +180,8 @@ def scope_of(study: Study) -> list[str]:
             f"Some of the {people} came back with other partners. The errors allow for that, so "
             "the results generalize to other people like them."
         )
-    if "status" in study.tests and (lost := set(settings.primary) - set(primary_keys(study))):
+    lost = set(settings.primary) - set(primary_keys(study))
+    if lost and "status" in study.tests and not study.live.awaited:
         notes.append(f"Named as primary, but not measured: {listed(sorted(lost))}.")
     return notes
 
