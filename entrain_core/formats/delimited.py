@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -100,7 +101,8 @@ def text_sheets(file: str, text: str, separator: str) -> list[Sheet]:
         nonlocal complete_lines
         for row in reader:
             own, complete_lines = lines[complete_lines : reader.line_num], reader.line_num
-            yield from unquoted(own) if own[1:] and _holds_rows(row, separator, firsts) else [row]
+            is_stray = own[1:] and own[0].count('"') == 1 and _holds_rows(row, separator, firsts)
+            yield from unquoted(own) if is_stray else [row]
 
     try:
         return sheets_of(file, {"": rows()})
@@ -194,10 +196,11 @@ def write_csv(table: pd.DataFrame, target: Path | BinaryIO) -> None:
         return
     safe = guarded(table)
     target.write(",".join(_cells(safe.columns.to_series()).to_pylist()).encode() + b"\n")
-    for first in range(0, len(safe) if safe.shape[1] else 0, _BATCH_ROWS):
-        part = safe.iloc[first : first + _BATCH_ROWS]
-        lines = pc.binary_join_element_wise(*(_cells(cells) for _, cells in part.items()), ",")
-        target.write("\n".join(lines.to_pylist()).encode() + b"\n")
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:  # Arrow releases the GIL.
+        for first in range(0, len(safe) if safe.shape[1] else 0, _BATCH_ROWS):
+            columns = [cells for _, cells in safe.iloc[first : first + _BATCH_ROWS].items()]
+            lines = pc.binary_join_element_wise(*threads.map(_cells, columns), ",")
+            target.write("\n".join(lines.to_pylist()).encode() + b"\n")
 
 
 def _cells(column: pd.Series) -> pa.Array:
@@ -205,8 +208,8 @@ def _cells(column: pd.Series) -> pa.Array:
         column = column.astype("str")
     cells = pc.cast(pa.array(column), pa.string())
     if pd.api.types.is_float_dtype(column):
-        whole = pc.utf8_is_digit(pc.utf8_ltrim(cells, "-"))
-        cells = pc.if_else(whole, pc.binary_join_element_wise(cells, ".0", ""), cells)
+        whole = pc.ascii_is_decimal(pc.ascii_ltrim(cells, "-"))
+        cells = pc.binary_join_element_wise(cells, pc.if_else(whole, ".0", ""), "")
     elif pc.any(needs_quotes := pc.match_substring_regex(cells, '[",\n\r]')).as_py():
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
         cells = pc.if_else(needs_quotes, quoted, cells)

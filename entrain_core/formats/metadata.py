@@ -181,14 +181,13 @@ def _join_table(metadata: Metadata, sheets: list[Sheet], title: str, report: Imp
     if not keys:
         return False
     cells = _fill_down_teams(cells, roles, keys, title, files[:1], report)
-    _merge(
-        metadata,
-        _matched_rows(cells, roles, keys, lines, files, report),
-        cells,
-        keys,
-        title,
-        report,
-    )
+    table = _matched_rows(cells, roles, keys, files, report)
+    _check_unique(table[list(keys)], lines, metadata)
+    teams = metadata.conversations.get("team")
+    is_key = any(roles[name] == "team" for key in keys.values() for name in key.columns)
+    if is_key and teams is not None and not teams.hasnans:  # It names them, and gives no new ones.
+        table = table.drop(columns="team", errors="ignore")
+    _merge(metadata, table, cells, keys, title, report)
     _unify_teams(metadata.conversations)
     return True
 
@@ -212,7 +211,6 @@ def _matched_rows(
     cells: pd.DataFrame,
     roles: dict[str, str],
     keys: dict[str, Key],
-    lines: pd.Index,
     files: list[str],
     report: ImportReport,
 ) -> pd.DataFrame:
@@ -227,17 +225,23 @@ def _matched_rows(
     for name in keys["conversation"].columns if "conversation" in keys else ():
         if "team" not in table and (roles[name] == "team" or columns_named("team", [name])):
             table["team"] = cells[name] if name in own else table["conversation"]
-    table = table.drop_duplicates()
-    names = table[list(keys)]
-    if (repeated := names.duplicated()).any():
-        first, second, *_ = names.index[(names == names[repeated].iloc[0]).all(axis=1)]
-        raise InputError(
-            f"{some(names.loc[first])} has more than one row, with different values",
-            "Keep one row for each, or give the role conversation or speaker to the column that "
-            "tells them apart: --column ROLE=NAME.",
-            place=f"lines {lines[first]} and {lines[second]}",
-        )
-    return table
+    return table.drop_duplicates()
+
+
+def _check_unique(names: pd.DataFrame, lines: pd.Index, metadata: Metadata) -> None:
+    """Refuse two different rows with the same keys."""
+    if not (repeated := names.duplicated()).any():
+        return
+    first, second, *_ = names.index[(names == names[repeated].iloc[0]).all(axis=1)]
+    found = f"{some(names.loc[first])} has more than one row, with different values"
+    if "conversation" not in names:
+        example = some(metadata.conversations["conversation"].head(3))
+        found += f", and no column names the conversations (such as {example})"
+    remedy = (
+        "Give the role conversation or speaker to each column that tells the rows apart: "
+        "--column ROLE=NAME. Or keep one row for each."
+    )
+    raise InputError(found, remedy, place=f"lines {lines[first]} and {lines[second]}")
 
 
 def _merge(

@@ -45,6 +45,11 @@ def _only_number(name: str) -> Hashable:
     return numbers[0] if len(numbers) == 1 else None
 
 
+def _without_prefixes(name: str) -> Hashable:
+    """The key that "1 2" has, for "P01 run2"."""
+    return name_key(re.sub(r"[^\W\d_]+[_-]?(?=\d)", " ", name))
+
+
 class _NameIndex:
     """Looks up a name or an alias: exactly, or else loosely if only one name fits.
 
@@ -64,7 +69,11 @@ class _NameIndex:
         if value in self._aliases:
             return value
         keys: list[Callable[[str], Hashable]] = [name_key, _without_suffix]
-        for key in keys + [_only_number] * value.removesuffix(".0").isdigit():
+        if value.removesuffix(".0").isdigit():
+            keys.append(_only_number)
+        elif re.fullmatch(r"\d+(?: (?:\d+|[^\W\d_]+))+", value):  # From several columns.
+            keys.append(_without_prefixes)
+        for key in keys:
             if key(value) and len(fits := self._index(key).get(key(value), ())) == 1:
                 return min(fits)
         return None
@@ -77,7 +86,8 @@ class _NameIndex:
         if key not in self._indexes:
             self._indexes[key] = defaultdict(set)
             for name, aliases in self._aliases.items():
-                for alias in [name] if key is _only_number else [name, *aliases]:
+                is_by_number = key in (_only_number, _without_prefixes)
+                for alias in [name] if is_by_number else [name, *aliases]:
                     self._indexes[key][key(alias)].add(name)
         return self._indexes[key]
 

@@ -31,7 +31,7 @@ from entrain_core.formats.metadata import Metadata, extract_metadata, join_metad
 from entrain_core.formats.opening import MESSAGE_LOG, READERS, SAVE_AS, UNKNOWN, open_files
 from entrain_core.formats.options import ReadOptions
 from entrain_core.formats.recordings import match_recordings
-from entrain_core.formats.sense import check_utterances, settle_teams
+from entrain_core.formats.sense import apply_team_answer, check_utterances, settle_teams
 from entrain_core.formats.sheets import Sheet
 from entrain_core.formats.table_rows import METADATA, add_preview, table_rows
 from entrain_core.formats.transcriber_apps import without_other_versions
@@ -178,6 +178,7 @@ def _read(
         )
         utterances, metadata = extract_metadata(utterances, report, for_join=bool(metadata_sheets))
 
+    apply_team_answer(metadata, report)
     join_metadata(metadata, metadata_sheets, {sheet.file for sheet in given}, report)
     settle_teams(metadata, report)
     _note_unused(report)

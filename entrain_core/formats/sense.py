@@ -15,9 +15,10 @@ from entrain_core.formats.column_names import (
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.formats.metadata import Metadata
 from entrain_core.formats.rows import Row
+from entrain_core.formats.table_rows import METADATA
 from entrain_core.wording import counted, some
 
-_MAX_SPEAKERS = 40
+_CROWD, _MAX_SPEAKERS = "many speakers", 40
 _MIN_SHARE_READ = 0.8
 _MIN_LOST_WORDS = 10
 # Fewer groups than this are the levels of a condition, unless the column's name says otherwise.
@@ -53,8 +54,25 @@ def check_utterances(utterances: pd.DataFrame, report: ImportReport) -> None:
     if any(guess.topic == "columns" for guess in report.questions):
         return  # The answers will change who speaks where.
     for subject, question, conversations in _oddities(utterances):
-        odd = utterances["_file"][utterances["conversation"].isin(conversations)]
-        report.doubt(subject, question, odd.unique().tolist())
+        odd = utterances[utterances["conversation"].isin(conversations)]
+        if subject == _CROWD and _is_one_crowd(odd, report):
+            found = (
+                f"Over {_MAX_SPEAKERS} people are in one conversation ({some(conversations, 3)})"
+            )
+            report.note(f"{found}. If it is several, add a column that names them.", warning=True)
+        else:
+            report.doubt(subject, question, odd["_file"].unique().tolist())
+
+
+def _is_one_crowd(utterances: pd.DataFrame, report: ImportReport) -> bool:
+    """Whether no column could part these conversations, and most people speak in both halves."""
+    tables = (table for table in report.tables.values() if table.kind != METADATA)
+    if any({"other", "ignored"} & {*table.roles.values()} for table in tables):
+        return False
+    rows = utterances.groupby("conversation")["speaker"]
+    is_late = rows.cumcount() >= rows.transform("size") / 2
+    halves = is_late.groupby([utterances["conversation"], utterances["speaker"]]).nunique()
+    return bool((halves == 2).mean() > 0.5)
 
 
 def _oddities(utterances: pd.DataFrame) -> Iterator[tuple[str, str, pd.Index]]:
@@ -76,7 +94,7 @@ def _oddities(utterances: pd.DataFrame) -> Iterator[tuple[str, str, pd.Index]]:
             f"{crowded[0]} has {speakers[crowded[0]]:,} speakers, so it may be many conversations. "
             "Give the role conversation to the columns that tell them apart, or confirm its size"
         )
-        yield "many speakers", question, crowded
+        yield _CROWD, question, crowded
 
     single = sizes.index[sizes == 1]
     if len(single) > max(0.8 * len(sizes), 8, utterances["_file"].nunique()):
@@ -95,6 +113,15 @@ def _oddities(utterances: pd.DataFrame) -> Iterator[tuple[str, str, pd.Index]]:
             "square brackets mean, remove the signs around speech, or confirm this"
         )
         yield "words taken for marks", question, sizes.index
+
+
+def apply_team_answer(metadata: Metadata, report: ImportReport) -> None:
+    """Take a transcript's column that the user has called teams, so that tables can name them."""
+    conversations = metadata.conversations
+    for name, answer in report.reading.metadata.items():
+        if answer == _TEAMS and name in conversations and "team" not in conversations:
+            report.choose("metadata", name, _TEAMS, (_TEAMS, _OTHER))
+            conversations["team"] = _as_names(conversations[name])
 
 
 def settle_teams(metadata: Metadata, report: ImportReport) -> None:

@@ -101,6 +101,13 @@ def test_one_mistyped_condition_parts_no_conversation(tmp_path):
     assert asked(tmp_path, {"t.csv": table(rows, ("call", "who", "text", "level"))}) == []
 
 
+def test_a_crowd_that_mingles_and_that_no_column_could_part_gets_a_warning(tmp_path):
+    rows = [(f"user {n % 50}", "we go left") for n in range(200)]
+    _, report = read(tmp_path, {"t.csv": table(rows, ("speaker", "text"))})
+    assert report.is_settled and [finding.warning for finding in report.findings] == [True]
+    assert asked(tmp_path, {"t.csv": table(sorted(rows), ("speaker", "text"))}) == ["many speakers"]
+
+
 def test_a_crowd_must_be_confirmed(tmp_path):
     neither = dict.fromkeys(["Welle", "Runde"], "ignored")
     with pytest.raises(InputError, match="t has 48 speakers"):
@@ -288,3 +295,20 @@ def test_a_conversations_json_keeps_its_own_fields(tmp_path):
 def test_a_doubt_that_many_files_share_is_one_question(tmp_path):
     files = {f"{n}.txt": "we go left and then right\n" * n + "A: so\nB: yes\n" for n in (30, 40)}
     assert [guess.files for guess in read(tmp_path, files)[1].questions] == [list(files)]
+
+
+@pytest.mark.parametrize("first", ["team", "conversation"])
+def test_a_survey_may_number_what_the_transcripts_label(tmp_path, first):
+    rows = [(f"P{dyad:02}", run, *row) for dyad, run in DYADS for row in TALK]
+    people = [(*key, who, "xy"[sum(key) % 2]) for key in DYADS for who in ("Ann", "Bo")]
+    files = {
+        "t.csv": table(rows, ("Paar", "Lauf", *HEADER)),
+        "m.csv": table(people, ("Dyade", "Runde", "Platz", "Bedingung")),
+        "n.csv": table([(dyad, 10 * dyad) for dyad in range(1, 9)], ("Nummer", "Punkte")),
+    }
+    assert "no column names the conversations" in read(tmp_path, files)[1].problems["m.csv"]
+    roles = {"Dyade": first, "Runde": "conversation", "Nummer": "team"}
+    found = clean(tmp_path, files, columns=roles, metadata={"Paar": "teams"}).conversations
+    assert found[["team", "Bedingung", "Punkte"]].to_numpy().tolist() == [
+        [f"P{dyad:02}", "xy"[(dyad + run) % 2], 10 * dyad] for dyad, run in DYADS
+    ]

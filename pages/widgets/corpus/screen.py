@@ -86,7 +86,8 @@ def _actions(change: PendingImport, bad: list[str]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if bad and any(entry.utterances for entry in report.files.values()):
             label = f"Go on without {'this file' if len(bad) == 1 else counted(len(bad), 'file')}"
-            if st.button(label, key="go_without", type="primary"):
+            is_mendable = any(set(table.files) & set(bad) for table in report.tables.values())
+            if st.button(label, key="go_without", type="secondary" if is_mendable else "primary"):
                 attempt(change, reading=report.corrected([], skip=(*report.reading.skip, *bad)))
         elif st.button("Use this reading", type="primary", disabled=not report.is_settled):
             attempt(change, store=True)
