@@ -41,7 +41,7 @@ def main(scratch: Path) -> None:
     for times in (1, 180 // _MINUTES):
         source = write_repeated(calls, scratch / f"source{times}", times)
         write_metadata(source, ["long"])
-        _, peak = measured(source, ["--only", "intonation", "--jobs", "1"])
+        _, peak = measured(source, Path(f"{source}-study"), ["--only", "intonation", "--jobs", "1"])
         size = (source / "long.wav").stat().st_size / 1e6
         print(f"{times * _MINUTES} minutes, {size:,.0f} MB of sound: peak {peak:.0f} MiB")
 

@@ -21,7 +21,7 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL
@@ -36,6 +36,7 @@ from entrain_core.formats.delimited import write_csv
 from entrain_core.study.folder import Study
 from entrain_core.style.examples import example_utterances
 
+DESIGN = ("--condition", "game", "--outcome", "score")
 _DIFFERENT_RECORDINGS = 6
 _UTTERANCES_IN_TEN_MINUTES = 274
 
@@ -74,15 +75,17 @@ def write_talk(folder: Path, conversations: int, length: int, speakers: int) -> 
     drawn, sizes = rng.choice(vocabulary, (count, 12)), rng.integers(1, 13, count)
     names = [f"talk{number:05}" for number in range(conversations)]
     starts = np.tile(3.0 * np.arange(length), conversations)
-    said = {
+    # A step of at least 1 makes every utterance another speaker's than the one before.
+    speaker = rng.integers(1, speakers, count).cumsum() % speakers
+    utterances = {
         "conversation": np.repeat(names, length),
-        "speaker": np.array(list("ABCD"))[rng.integers(1, speakers, count).cumsum() % speakers],
+        "speaker": np.char.add("speaker ", speaker.astype(str)),
         "start": starts,
         "end": starts + 2.5,
         "text": [" ".join(row[:size]) for row, size in zip(drawn, sizes, strict=True)],
         "dialogue_act": rng.choice(["inform", "ask", "agree", "suggest"], count),
     }
-    write_csv(pd.DataFrame(said), folder / "utterances.csv")
+    write_csv(pd.DataFrame(utterances), folder / "utterances.csv")
     write_metadata(folder, names)
 
 
@@ -94,12 +97,14 @@ CASES: dict[str, tuple[float, Callable[[Path, float], None]]] = {
 }
 
 
-def measured(source: Path, options: list[str]) -> tuple[float, float]:
-    """Seconds and peak MiB."""
-    design = ["--condition", "game", "--outcome", "score", *options]
-    command = ["-m", "entrain_core", "analyze", str(source), "--out", f"{source}-study", *design]
+def measured(
+    source: Path, out: Path, options: Sequence[str] = (), code: Path | None = None
+) -> tuple[float, float]:
+    """Seconds and peak MiB of `entrain analyze`; with ``code``, of that checkout's."""
+    command = [sys.executable, "-Pm", "entrain_core", "analyze", source, "--out", out, *options]
+    environment = os.environ | {"PYTHONPATH": str(code or Path(__file__).parents[1])}
     began, peak = time.perf_counter(), 0
-    with psutil.Popen([sys.executable, *command], stdout=DEVNULL) as process:
+    with psutil.Popen(command, stdout=DEVNULL, stderr=DEVNULL, env=environment) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
@@ -121,7 +126,7 @@ def compare(case: str, share: float, options: list[str], expressions: str) -> No
             write(source, size)
             study = Study.create(f"{source}-study")
             study.change_settings(lexical={"shared_expressions": expressions})
-            seconds, memory = measured(source, options)
+            seconds, memory = measured(source, study.path, [*DESIGN, *options])
             valued = study.measures.dropna(subset="value")
             names = set(zip(valued["measure"], valued["feature"], strict=True))
             print(
