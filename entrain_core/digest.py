@@ -14,6 +14,8 @@ from stat import S_ISDIR, S_ISREG
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from entrain_core import disk
@@ -73,7 +75,11 @@ def _pieces(value: object) -> Iterator[bytes]:
             yield from _pieces([rest, content_digests(files)])
         case pd.DataFrame():
             yield from _pieces([str(column) for column in value])
-            yield pd.util.hash_pandas_object(value).to_numpy().tobytes()
+            is_text = np.array([isinstance(each, pd.StringDtype) for each in value.dtypes], bool)
+            yield is_text.tobytes()
+            yield pd.util.hash_pandas_object(value.loc[:, ~is_text]).to_numpy().tobytes()
+            for _, column in value.loc[:, is_text].items():
+                yield from _text_pieces(column)
         case Corpus():
             yield from _pieces(value.tables())
         case BaseModel():
@@ -88,6 +94,14 @@ def _pieces(value: object) -> Iterator[bytes]:
                 yield from _pieces(item)
         case _:
             raise TypeError(f"a {type(value).__name__} can't be fingerprinted")
+
+
+def _text_pieces(column: pd.Series) -> Iterator[bytes]:
+    """The cells' lengths, and their bytes end to end. pandas would make an object of each cell."""
+    cells = pa.chunked_array([pa.array(column)]).cast(pa.large_binary()).combine_chunks()
+    yield pc.binary_length(cells).fill_null(-1).to_numpy().tobytes()
+    whole = pa.LargeListArray.from_arrays([0, len(cells)], cells.fill_null(b""))
+    yield pc.binary_join(whole, pa.scalar(b"", pa.large_binary()))[0].as_py()
 
 
 def split_paths(recordings: pd.DataFrame) -> tuple[pd.DataFrame, list[Path]]:

@@ -4,9 +4,10 @@ import threading
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any, TypeVar
 
 from entrain_core.digest import analysis_version
@@ -50,6 +51,8 @@ class Workers:
         token = _workers.set(self)
         try:
             if len(calls) > 1 and not self._is_serial():
+                with suppress(ImportError):  # Else waiting threads would import it at one time.
+                    import_module("distributed" if self.scheduler else "joblib")
                 _Threads().run(calls)
             else:
                 for call in calls:

@@ -56,7 +56,7 @@ def make_parser() -> tuple[argparse.ArgumentParser, list[str]]:
     add(
         "--only",
         metavar="FAMILY,...",
-        help="of intonation, labels, style, lexical, acoustic, timing",
+        help="of intonation, labels, style, lexical, acoustic, timing, features",
     )
     add("--metadata", type=_path, metavar="FILE", help="a table of conditions and outcomes")
     for flag, metavar, text in _DESIGN:

@@ -237,10 +237,11 @@ def _import_report(arguments: Arguments, out: Path | None = None) -> "ImportRepo
         if arguments.source.exists():
             check_columns_exist(list(given), [p for p in paths if p.exists() and not study_at(p)])
         # The options take the place of what was said of these columns, and of the conversation.
+        replaced = {"conversation"} & set(given.values())
         reading["columns"] = {
             key: role
             for key, role in reading["columns"].items()
-            if key.rpartition(": ")[2] not in given and not role == "conversation" in given.values()
+            if key.rpartition(": ")[2] not in given and role not in replaced
         } | given
     return entrain_core.ImportReport(entrain_core.ReadOptions(**reading))
 

@@ -32,6 +32,14 @@ def group_sums(group: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     return sums
 
 
+def scattered_order(number: np.ndarray) -> np.ndarray:
+    """Sort by the fractional part of the golden ratio times each number.
+
+    Any stretch of that order is spread evenly over consecutive numbers, and needs no seed.
+    """
+    return np.argsort(number * (1 + 5**0.5) / 2 % 1, kind="stable")
+
+
 def centred(group: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Each value less its group's mean. A difference that is only rounding becomes 0."""
     deviations = values - group_means(group, values, group.max(initial=0) + 1)[group]

@@ -179,11 +179,11 @@ def _levels_and_lags(
     parallel: bool,
 ) -> tuple[np.ndarray, list[LagSums]]:
     """The :func:`exchange_levels`, and the sums at the lags beyond 1."""
-    ways = {score.by_length for score in scores}
+    used = {score.by_length for score in scores}
     scorer = _Scorer(
         scores,
-        {way: dialogue.matcher if way else dialogue.matcher_of_any_length for way in ways},
-        {way: dialogue.surrogates if way else dialogue.surrogates_of_any_length for way in ways},
+        {key: dialogue.matcher if key else dialogue.matcher_of_any_length for key in used},
+        {key: dialogue.surrogates if key else dialogue.surrogates_of_any_length for key in used},
         dialogue.turns.parent,
         dialogue.turn_member,
         dialogue.has_other_teams,
@@ -250,11 +250,11 @@ class _Scorer:
         self, prompts: np.ndarray, replies: np.ndarray, per_side: int, surrogate_count: int
     ) -> dict[bool, "_Matched"]:
         found, is_alone = {}, ~self.has_other_teams[self.member[replies]]
-        for way, matcher in self.matchers.items():
+        for by_length, matcher in self.matchers.items():
             turns = np.vstack([prompts, matcher.nearby(prompts, replies, per_side).T])
-            pool = self.surrogates[way]
+            pool = self.surrogates[by_length]
             others = (np.where(turns < 0, -1, pool[turns, at]) for at in range(surrogate_count))
-            found[way] = _Matched(np.array([turns, *others]), replies, is_alone)
+            found[by_length] = _Matched(np.array([turns, *others]), replies, is_alone)
         return found
 
 

@@ -217,7 +217,12 @@ class Study(StudyStore):
     def definitions(self) -> Registry:
         """Each measure's entry by its name: Entrain's, and those of the user's own functions."""
         files = self._files("definitions", [CUSTOM]).values()
-        return with_custom(_stack(tuple(files)).to_dict("records"))
+        descriptions = _stack(tuple(files)).to_dict("records")
+        for each in descriptions:  # The functions can't be run again when the conditions change.
+            if (then := each.pop("conditions")) != ", ".join(self.settings.conditions):
+                matched = f"matched on {then}" if then else "not matched on any condition"
+                each["definition"] += f" Its surrogate partners were {matched}."
+        return with_custom(descriptions)
 
     @property
     def measures(self) -> pd.DataFrame:

@@ -37,6 +37,7 @@ def replace_custom(study: Study, measures: list[TurnMeasure], progress: Progress
         conditions = currency.inputs_of(snapshot, "lexical").arguments["conditions"]
         tables = custom_family(inputs.corpus, measures, conditions, **inputs.arguments)
         tables["measures"].insert(1, "family", CUSTOM)
+        tables["definitions"]["conditions"] = ", ".join(snapshot.settings.conditions)
         results[CUSTOM] = Result(
             folder=digest(CUSTOM, tables),
             state=snapshot.state,

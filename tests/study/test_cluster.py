@@ -25,8 +25,6 @@ async def work():
 asyncio.run(work())
 """
 
-pytestmark = pytest.mark.slow
-
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path_factory, tmp_path):
     source, local = template(tmp_path_factory.getbasetemp())
@@ -41,7 +39,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path_factory,
         cluster.wait_for_workers(2, timeout=180)
 
         def kill_one(message, fraction):
-            if message == "Tracking F0" and fraction > 0 and not at_the_kill:
+            if message.startswith("Tracking F0") and fraction > 0 and not at_the_kill:
                 at_the_kill.append(fraction)
                 workers[0].kill()
 
@@ -53,7 +51,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path_factory,
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
-    monkeypatch.setattr("entrain_core.study.stages._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("entrain_core.workers._CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"

@@ -72,6 +72,7 @@ def test_a_users_measure_outlasts_a_new_design_until_it_is_replaced(tmp_path):
     entrain_core.analyze(corpus, out, only=[], measures=[shared_words], **QUICK)
     study = entrain_core.analyze(out, out, only=[], condition="game")
     assert not study.outdated and len(study.tests.query("measure == 'shared_words'")) == 2
+    assert study.definitions["shared_words"].definition.endswith("not matched on any condition.")
 
     twice = TurnMeasure(
         lambda prompts, replies: [2 * n for n in map(shared_words, prompts, replies)],

@@ -184,7 +184,6 @@ def test_deleted_results_are_no_longer_current(tmp_path_factory, tmp_path):
     assert Study(study).families == []
 
 
-@pytest.mark.slow
 def test_two_commands_at_once_leave_one_whole_study(tmp_path_factory, tmp_path):
     source, expected = template(tmp_path_factory.getbasetemp())
     words = [sys.executable, "-m", "entrain_core", "analyze", source, "--out", tmp_path / "new"]

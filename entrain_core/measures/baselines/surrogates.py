@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from entrain_core.corpus.words import spans
 from entrain_core.measures.arrays import group_means, known_mean
 from entrain_core.measures.result import SpeakerIndex
 from entrain_core.tables import Tables, stacked
@@ -45,17 +46,15 @@ def rotations_within(
 
     Groups with the same number in ``together`` shift by the same fraction of their length.
     """
-    order = np.argsort(groups, kind="stable").astype(np.int32)
-    _, starts, group, sizes = np.unique(
-        groups[order], return_index=True, return_inverse=True, return_counts=True
-    )
+    order = np.argsort(groups, kind="stable")
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    starts = sizes.cumsum() - sizes
     share = rng.random((draws, together.max() + 1))[:, together[order[starts]]]
-    shifts = (share * sizes).astype(np.int32)
     # Each group's positions twice over, so that a shift never has to wrap around.
-    doubled = np.concatenate([np.tile(ring, 2) for ring in np.split(order, starts[1:])])
-    inverse = np.argsort(order)
-    position = (np.arange(len(order)) + starts[group]).astype(np.int32)[inverse]
-    return doubled.take(shifts.take(group[inverse], axis=1) + position)
+    doubled = order[spans(np.repeat(starts, 2), np.repeat(sizes, 2))].astype(np.int32)
+    places = (share * sizes).astype(np.intp).take(group, axis=1)
+    places += np.argsort(order) + starts[group]
+    return doubled.take(places)
 
 
 def excess_over_surrogates(
@@ -156,8 +155,8 @@ def pair_tables(
 
     conversation, total, parts = index.conversation[speaker], len(index.names), []
     n = speaker_size[speaker]
-    talkers = np.unique(speaker)
-    all_n = np.bincount(index.conversation[talkers], speaker_size[talkers], total)
+    active = np.unique(speaker)
+    all_n = np.bincount(index.conversation[active], speaker_size[active], total)
     for name, value, each in zip(names, values, advantage, strict=True):
         excess = np.where(np.isnan(value), np.nan, group_means(pair, each, len(speaker)))
         mean, mean_excess = (group_means(conversation, x, total) for x in (value, excess))

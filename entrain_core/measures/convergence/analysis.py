@@ -42,7 +42,7 @@ from entrain_core.workers import spread
 
 _CURVES = ["team_difference", "chance", "chance_low", "chance_high"]
 _FEW_SHUFFLES = 20
-_BATCHES_PER_TASK, _MAX_TASKS = 8, 256
+_BATCHES_PER_TASK = 8
 _TOO_FEW = "Fewer than two intervals have two speakers with a score."
 _TOO_FINE = f"{_TOO_FEW} For so few utterances, set fewer intervals in the Convergence settings."
 _NO_CORRECTION = (
@@ -97,10 +97,9 @@ def convergence_of(
     curves = np.full((len(_CURVES), len(comparisons), len(names), options.intervals), np.nan)
     by_count = np.full((1 + len(counts), 2, len(VARIABLES), len(comparisons), len(names)), np.nan)
     if batches := _batches(index, scores, used, options):
-        per_task = max(_BATCHES_PER_TASK, -(-len(batches) // _MAX_TASKS))
         tasks = [
-            (batches[at : at + per_task], list(comparisons.values()), options, counts)
-            for at in range(0, len(batches), per_task)
+            (batches[at : at + _BATCHES_PER_TASK], list(comparisons.values()), options, counts)
+            for at in range(0, len(batches), _BATCHES_PER_TASK)
         ]
         outputs = [each for part in spread(_curves_and_variables, tasks) for each in part]
         scored = np.unique(conversation[speaker[used]])

@@ -38,8 +38,8 @@ def shared_drift(
     powers = np.vander(time, terms + 1)[:, :-1]
     within = np.column_stack([centred(speaker, power) for power in powers.T])
     if lengths is not None:
-        talkers = np.flatnonzero(np.bincount(speaker) >= _UTTERANCES_PER_TERM)[:_MAX_LENGTH_TERMS]
-        is_own, length = speaker[:, None] == talkers, centred(speaker, np.log1p(lengths))
+        active = np.flatnonzero(np.bincount(speaker) >= _UTTERANCES_PER_TERM)[:_MAX_LENGTH_TERMS]
+        is_own, length = speaker[:, None] == active, centred(speaker, np.log1p(lengths))
         shared = within @ np.linalg.lstsq(within, length, rcond=1e-9)[0]
         powers = np.column_stack([powers, is_own * shared[:, None]])
         within = np.column_stack([within, is_own * length[:, None]])
@@ -174,7 +174,7 @@ class RateDrift:
         source = np.maximum(self._fitted - step, self._floor)
         rise = np.maximum(self._fitted, self._floor) - source
         for cells, rng in rngs:
-            own, change = counts[cells].reshape(-1), rise[cells].ravel()
+            own, change = counts[cells].reshape(-1, copy=False), rise[cells].ravel()
             down, up = np.flatnonzero((change < 0) & (own > 0)), np.flatnonzero(change > 0)
             own[down] -= rng.binomial(
                 own[down].astype(int), -change[down] / source[cells].take(down)

@@ -19,7 +19,7 @@ from itertools import pairwise
 import numpy as np
 
 from entrain_core.corpus.words import spans
-from entrain_core.measures.arrays import group_sums, ratio
+from entrain_core.measures.arrays import group_sums, ratio, scattered_order
 from entrain_core.measures.baselines.surrogates import generator, rotations_within, shuffles_within
 from entrain_core.measures.convergence.curves import (
     Comparison,
@@ -36,7 +36,6 @@ BATCH_SIZE = 2_000_000
 # In a crowd, a speaker's shuffled scores are compared with those of so many others.
 MAX_PARTNERS = 12
 _MIN_STEPS = 2  # The fewest that have a slope.
-_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +102,7 @@ def real_and_shuffled(
     intervals, categories = options.intervals, scores.values.shape[1]
     # Within an interval, cells are in an order that is unrelated to when the speakers joined.
     position = np.arange(len(of_speaker)) - np.searchsorted(of_speaker, of_speaker)
-    rank = np.argsort(np.argsort(position * _GOLDEN_RATIO % 1, kind="stable"))
+    rank = np.argsort(scattered_order(position))
     slot = batch.conversation * intervals + interval_index(batch.time, intervals)
     _, firsts, cell = np.unique(
         slot * len(of_speaker) + rank[batch.speaker], return_index=True, return_inverse=True
@@ -186,10 +185,10 @@ def _shuffler(
     """A function from a number of draws to scores by cell, category and draw."""
     from scipy.sparse import csr_array
 
-    scores, speaker, cells = batch.scores, batch.speaker, cell.max() + 1
+    by_cell = np.argsort(cell, kind="stable")  # Each speaker's utterances keep their order.
+    scores, speaker, cells = batch.scores.take(by_cell), batch.speaker[by_cell], cell.max() + 1
     rngs = [generator(batch.seed, "convergence", key) for key in batch.keys]
-    groups, by_cell = scores.stratified(speaker), np.argsort(cell, kind="stable")
-    starts = np.searchsorted(cell[by_cell], np.arange(cells))
+    groups, starts = scores.stratified(speaker), np.searchsorted(cell[by_cell], np.arange(cells))
 
     def cell_sums(columns: np.ndarray, count: int) -> np.ndarray:
         orders = np.empty((count, len(cell)), np.int32)
@@ -199,7 +198,7 @@ def _shuffler(
                 order = rotations_within(groups[rows], own, count, rng)
             else:
                 order = shuffles_within(groups[rows], count, rng)
-            np.add(order.take(by_cell[rows] - rows.start, axis=1), rows.start, out=orders[:, rows])
+            np.add(order, rows.start, out=orders[:, rows])
         bounds = np.append((np.arange(count)[:, None] * len(cell) + starts).ravel(), orders.size)
         members = csr_array(
             (np.ones(orders.size, columns.dtype), orders.ravel(), bounds.astype(np.int32)),
@@ -210,13 +209,13 @@ def _shuffler(
     if scores.strata is None:
         trend, rest = batch.trend_and_rest
         trends, n = np.bincount(cell, trend)[:, None, None], np.bincount(cell)[:, None, None]
-        return lambda count: (cell_sums(rest[:, None], count) + trends) / n
+        return lambda count: (cell_sums(rest[by_cell, None], count) + trends) / n
 
     drift = RateDrift(batch.rates, batch.conversation, cell, batch.additive)
     own_rngs = list(zip(_runs(batch.conversation[by_cell[starts]]), rngs, strict=True))
-    words = scores.weights
+    words, time = scores.weights, batch.time[by_cell]
     # Single precision holds counts exactly, and halves the time.
-    columns = np.column_stack([scores.values, words * batch.time, words]).astype(np.float32)
+    columns = np.column_stack([scores.values, words * time, words]).astype(np.float32)
 
     def shuffled_rates(count: int) -> np.ndarray:
         sums = cell_sums(columns, count)

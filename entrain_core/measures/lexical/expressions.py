@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from entrain_core.measures.arrays import group_means
+from entrain_core.measures.arrays import group_means, scattered_order
 from entrain_core.measures.baselines.surrogates import NO_SURROGATES, select_surrogates
 from entrain_core.measures.lexical.data import LexicalData, missing_reasons
 from entrain_core.measures.options import SMALL_CORPUS_WORDS
@@ -21,7 +21,6 @@ PAIR_MEASURES = ("variety", "repetition", "mean_length", "max_length", "length_e
 SPEAKER_MEASURES = ("repetition", "adopted")
 _MAX_SPEAKERS = 12
 _CANDIDATES, _SLIGHTLY_MORE = 4, 0.05
-_GOLDEN_RATIO = (1 + 5**0.5) / 2
 _ON_REQUEST = (
     "Slow on this much text: to compute it, set Shared expressions to always, under Words in the "
     "Convergence settings."
@@ -154,13 +153,9 @@ def _word_count(utterances: list[Utterance]) -> int:
 
 
 def _thinned(utterances: list[Utterance], size: int) -> list[Utterance]:
-    """Utterances from all through the talk until they hold ``size`` words, the last cut to fit.
-
-    They are taken in the order of the fractional part of their number times the golden ratio, which
-    spreads any share of them evenly and needs no seed.
-    """
+    """Utterances from all through the talk until they hold ``size`` words, the last cut to fit."""
     kept = []
-    for index in np.argsort(np.arange(len(utterances)) * _GOLDEN_RATIO % 1):
+    for index in scattered_order(np.arange(len(utterances))):
         time, position, text = utterances[index]
         if words := text.split()[:size]:
             kept.append((time, position, " ".join(words)))

@@ -1,10 +1,12 @@
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
 
+from entrain_core.corpus.build import build_corpus
 from entrain_core.measures.convergence.analysis import team_convergence
 from entrain_core.measures.convergence.curves import (
     convergence_variables,
@@ -187,3 +189,41 @@ def test_the_variants_are_the_values_at_neighbouring_numbers_of_intervals():
     assert list(variants.index.unique()) == ["4 intervals", "6 intervals"]
     other = converge(corpus, values, intervals=6)["measures"]["value"]
     assert list(variants["6 intervals"]) == approx(list(other), nan_ok=True)
+
+
+def crowds(conversations, speakers, turns):
+    rng, each = np.random.default_rng(0), speakers * turns
+    rows = {
+        "conversation": np.repeat(range(conversations), each).astype(str),
+        "speaker": rng.integers(speakers, size=conversations * each).astype(str),
+        "text": rng.integers(1000, size=conversations * each).astype(str),
+    }
+    return build_corpus(pd.DataFrame(rows))
+
+
+def test_a_crowds_curve_takes_every_pair_and_its_chance_level_holds():
+    corpus, rng = crowds(20, 30, 20), np.random.default_rng(1)
+    time, level = progress(corpus.utterances), corpus.utterances["speaker"].astype(int) / 10
+    noise = rng.normal(size=len(time))
+
+    def excess(values):
+        rows = converge(corpus, values, shuffles=40)["measures"]
+        rows = rows.query("measure == 'convergence_slope'")
+        return (rows["value"] - rows["baseline"]).agg(lambda each: each.mean() / each.sem())
+
+    assert abs(excess(level + noise * (2 - time))) < 3 and excess(level * (2 - time) + noise) > 10
+    tables = converge(corpus, level + noise, shuffles=20)
+    scores = tables["speaker_scores"].query("conversation == '0' and interval == 1")["score"]
+    gaps = [abs(a - b) for a, b in combinations(scores, 2)]
+    assert len(scores) > 20 and tables["curves"]["team_difference"][0] == approx(np.mean(gaps))
+
+
+def test_a_conversations_chance_level_owes_nothing_to_the_others_or_to_typography():
+    corpus = random_corpus(teams=3, utterances=40)
+    utterances = corpus.utterances
+    values = pd.Series(np.random.default_rng(0).normal(size=len(utterances)))
+    last = utterances[utterances["conversation"] == utterances["conversation"].iloc[-1]]
+    alone = build_corpus(last.drop(columns="spoken").assign(text=last["text"].str.title() + "."))
+    own = converge(alone, values[last.index].reset_index(drop=True))["measures"]
+    among = converge(corpus, values)["measures"].merge(own["conversation"][:1])
+    assert list(own["baseline"]) == approx(list(among["baseline"]))

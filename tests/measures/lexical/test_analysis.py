@@ -80,7 +80,6 @@ def test_no_entrainment_is_found_in_a_trap(trap):
     assert excess_in_standard_errors(reworded(corpus, texts)).abs().max() < 3
 
 
-@pytest.mark.slow
 def test_real_talk_entrains_until_its_speakers_are_repaired(shared):
     corpus = read_corpus(shared / "corpora/maptask")
     assert excess_in_standard_errors(corpus).drop("pos_bigrams", level=1).min() > 2.5
