@@ -4,7 +4,7 @@
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -116,8 +116,6 @@ def clean(hertz: np.ndarray, settings: IntonationSettings) -> CleanF0:
     The base value b is the median of the smoothed F0 at or below ``settings.base_percentile``.
     Before the first measured frame and after the last, F0 is held constant.
     """
-    from scipy.signal import savgol_filter
-
     measured, jumps = inliers(hertz, settings.outlier_distance), _octave_jumps(hertz)
     kept = np.flatnonzero(measured)
     if len(kept) == 0:
@@ -127,11 +125,24 @@ def clean(hertz: np.ndarray, settings: IntonationSettings) -> CleanF0:
     smooth, window = interpolated, settings.smoothing_frames
     if _SMOOTHING_ORDER + 1 < window <= len(interpolated):
         # The filter overshoots at a step, and must stay above 0 Hz.
-        smooth = np.maximum(
-            savgol_filter(interpolated, window, _SMOOTHING_ORDER), interpolated.min() / 2
-        )
+        smooth = np.maximum(savitzky_golay(interpolated, window), interpolated.min() / 2)
     base = float(low_median(np.sort(smooth)[np.newaxis], settings.base_percentile)[0])
     return CleanF0(12 * np.log2(smooth / base), base, measured, jumps)
+
+
+def savitzky_golay(values: np.ndarray, window: int) -> np.ndarray:
+    """SciPy's ``savgol_filter``, without finding the weights anew for each utterance."""
+    weights, half = _smoothing_weights(window), window // 2
+    first, last = weights[:half] @ values[:window], weights[half + 1 :] @ values[-window:]
+    return np.concatenate([first, np.correlate(values, weights[half]), last])
+
+
+@cache
+def _smoothing_weights(window: int) -> np.ndarray:
+    """Row i weighs a window's values to give the fitted cubic at its frame i."""
+    from scipy.signal import savgol_filter
+
+    return savgol_filter(np.eye(window), window, _SMOOTHING_ORDER, axis=0)
 
 
 def low_median(rows: np.ndarray, percentile: float) -> np.ndarray:

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from scipy.signal import savgol_filter
 
 from entrain_core.intonation import stylization
-from entrain_core.intonation.preprocessing import RawF0, clean, low_median
+from entrain_core.intonation.preprocessing import RawF0, clean, low_median, savitzky_golay
 from entrain_core.intonation.segmentation import AccentGroup, Phrase
 from entrain_core.intonation.settings import IntonationSettings
 from entrain_core.intonation.stylization import stylize
@@ -104,3 +105,9 @@ def test_time_0_on_the_edge_gives_a_bounded_curve(centre):
     hertz = 120 + np.random.default_rng(0).normal(0, 2, 30)
     cubic = stylize(raw_of(hertz), [phrase_of((0, 0.3, centre))], SETTINGS).contours[1].coefficients
     assert np.abs(stylization.polynomial_curve(cubic, np.linspace(-1, 1, 50))).max() < 1.5
+
+
+@pytest.mark.parametrize(("frames", "window"), [(5, 5), (40, 5), (60, 51)])
+def test_smoothing_equals_scipys_filter(frames, window):
+    hertz = np.random.default_rng(0).normal(200, 20, frames)
+    assert savitzky_golay(hertz, window) == pytest.approx(savgol_filter(hertz, window, 3))
