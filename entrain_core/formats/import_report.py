@@ -1,5 +1,6 @@
 """The report of one import: how each file was read, what was guessed, and what failed."""
 
+import errno
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -162,6 +163,8 @@ class ImportReport:
         except (KeyboardInterrupt, SystemExit):
             raise
         except OSError as error:
+            if error.errno == errno.ENOSPC:  # No fault of the file.
+                raise
             self.refuse(file, f"This can't be opened: {error.strerror or error}", "Copy it again.")
         except BaseException as error:  # On damaged files, parsers raise anything, even a panic.
             detail = " ".join(str(error).split())[:160]

@@ -10,14 +10,13 @@ from os import PathLike
 from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
 
-from entrain_core import disk, limits
+from entrain_core import limits
 from entrain_core.corpus.model import recording_files, with_paths
 from entrain_core.errors import InputError
 from entrain_core.study import trusted_paths
 from entrain_core.study.folder import Study
 from entrain_core.study.index import State
 from entrain_core.study.sources import SourceManifest
-from entrain_core.study.store import SETTINGS
 
 
 def missing_recordings(study: Study) -> list[str]:
@@ -153,5 +152,5 @@ def relocate(study: Study, move: Callable[[str], str], manifest: SourceManifest)
             result.state = moved(result.state)
         index.corpus = now.corpus
         if now.settings != study.state.settings:
-            disk.write_text(study.path / SETTINGS, now.settings)
+            study.write_settings(study.at(now).stored_settings)
         study.commit(index, manifest)

@@ -12,7 +12,7 @@ from entrain_core.formats.options import ReadOptions
 from entrain_core.formats.table_rows import KINDS, METADATA
 from entrain_core.study.ingest import PendingImport
 from entrain_core.views import corpus as views
-from entrain_core.wording import counted, some
+from entrain_core.wording import counted, shortened, some
 from pages.widgets import page
 from pages.widgets.corpus.importing import attempt, guess_controls
 from pages.widgets.text import plain
@@ -189,17 +189,12 @@ def _column(change: PendingImport, table: TablePreview, at: int, roles: tuple[st
         label_visibility="collapsed",
     )
     cells = [" ".join(row[at].split()) for row in table.rows[:_SHOWN_ROWS]]
-    lines = [plain(_clipped(cell)) or "&nbsp;" for cell in cells]
-    st.markdown(
-        f"**{plain(_clipped(name))}**", help=plain(name) if _clipped(name) != name else None
-    )
+    lines = [plain(shortened(cell, _CELL_CHARACTERS)) or "&nbsp;" for cell in cells]
+    title = shortened(name, _CELL_CHARACTERS)
+    st.markdown(f"**{plain(title)}**", help=plain(name) if title != name else None)
     st.caption("  \n".join(lines))
     if chosen != role:
         _read(change, change.report.with_role(table.name, name, chosen))
-
-
-def _clipped(text: str) -> str:
-    return text if len(text) <= _CELL_CHARACTERS else f"{text[: _CELL_CHARACTERS - 1]}…"
 
 
 def _other_guesses(change: PendingImport) -> None:
