@@ -17,6 +17,12 @@ from entrain_core.bundle import bundled
 
 _NO_FIGURE_YET = '[data-testid="stBidiComponentRegular"]:not(:has(.figure))'
 UNDRAWN = f'[data-testid="stSkeleton"], .figure .plot:empty, {_NO_FIGURE_YET}'
+# A list that is opened in a box that is still unfolding closes again.
+_SETTLED = f"""() =>
+  document.querySelector('[data-test-script-state="notRunning"] [data-testid="stHeading"]')
+  && !document.querySelector('{UNDRAWN}')
+  && [...document.querySelectorAll("details")].every(box => !box.getAnimations().length)
+"""
 
 
 @dataclass
@@ -87,13 +93,9 @@ def plain_app(folder: Path, source: str) -> AbstractContextManager[Server]:
 
 
 def settle(page: Page) -> None:
-    """Wait until the script has run and everything in it is drawn."""
-    page.wait_for_timeout(300)
-    page.wait_for_selector(
-        '[data-test-script-state="notRunning"] [data-testid="stHeading"]', timeout=120_000
-    )
-    page.wait_for_selector(UNDRAWN, state="detached", timeout=120_000)
-    # A list that is opened in a box that is still unfolding closes again.
-    page.wait_for_function(
-        "[...document.querySelectorAll('details')].every(box => !box.getAnimations().length)"
-    )
+    """Wait until the script has run and everything in it is drawn.
+
+    After an action, wait for its first effect before this, or the run may not have begun.
+    """
+    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+    page.wait_for_function(_SETTLED, polling=50, timeout=120_000)

@@ -5,7 +5,7 @@ usage: python -m benchmarks.pages STUDY...
 A new server opens each analyzed STUDY. Every page and tab is opened once and every control is
 changed once, so nearly all are first uses. The figures on screen after each step are recorded. The
 bare app then takes the same steps: it holds those figures in memory, and draws them with
-``st.plotly_chart`` below a heading and a button, without Entrain's text, tables and controls.
+``st.plotly_chart`` below a button and a heading, without Entrain's text, tables and controls.
 
 A step lasts from the click or key to the end of the last frame that it causes. Goal: Entrain's 95th
 percentile is at most 1.5 times the bare app's.
@@ -40,8 +40,8 @@ def load():
 
 def page(number, steps):
     def draw():
-        st.header(f"Page {number}")
         at = st.session_state[number] = st.session_state.get(number, 0) + st.button("Next")
+        st.header(f"Page {number}, step {at}")
         for name, figure in steps[at].items():
             st.plotly_chart(figure, key=name)
     return st.Page(draw, title=f"Page {number}", url_path=number)
@@ -49,14 +49,20 @@ def page(number, steps):
 st.set_page_config(layout="wide")
 st.navigation([page(str(n), steps) for n, steps in enumerate(load())], expanded=True).run()
 """
-# Notes when the user last acted, and when the browser last finished a change. Plotly sets
-# `transform` whenever it draws. Long tasks stand for what no observer sees: canvases and shadow
-# trees. A table copies itself into its canvas for screen readers, 200 ms after it is drawn.
+# Notes when the user last acted, the server last answered, and the browser last finished a change.
+# Plotly sets `transform` whenever it draws. Long tasks stand for what no observer sees: canvases
+# and shadow trees. A table copies itself into its canvas for screen readers, 200 ms later.
 _WATCH = """
-window.times = {acted: 0, changed: 0};
+window.times = {acted: 0, answered: 0, changed: 0};
 const note = time => { times.changed = Math.max(times.changed, time) };
 for (const kind of ["pointerup", "keydown"])
   addEventListener(kind, event => { times.acted = event.timeStamp }, true);
+window.WebSocket = class extends WebSocket {
+  constructor(...given) {
+    super(...given);
+    this.addEventListener("message", () => note(times.answered = performance.now()));
+  }
+};
 const isSeen = node => node.closest?.('[data-testid="stMain"]') && !node.closest("canvas");
 const attributeFilter = ["data-test-script-state", "transform"];
 new MutationObserver(records => {
@@ -70,7 +76,7 @@ new PerformanceObserver(list => {
 _AT_REST = f"""() =>
   document.querySelector('[data-test-script-state="notRunning"] [data-testid="stHeading"]')
   && !document.querySelector('{UNDRAWN}, [data-testid="stPlotlyChart"]:not(:has(.main-svg))')
-  && performance.now() - Math.max(times.changed, times.acted) > 250
+  && times.answered > times.acted && performance.now() - times.changed > 250
 """
 _FIGURES = """() => Object.fromEntries([...document.querySelectorAll(".figure")].map(figure =>
   [figure.querySelector("[data-figure]").dataset.figure, figure.firstChild.wanted.spec]))

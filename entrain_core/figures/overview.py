@@ -10,11 +10,13 @@ import plotly.graph_objects as go
 
 from entrain_core.figures.theme import CHANCE, PALETTE, colours, faded, figure, literal
 from entrain_core.measures.registry import MEASURES, title
+from entrain_core.wording import shortened
 
 DIVERGING = [[0, PALETTE[5]], [0.5, faded(CHANCE, 0.08)], [1, PALETTE[0]]]
 MOST_LEVELS = 6
 _PIXELS_PER_LETTER = 5.8
 _POINTS_PER_BOX = 500
+_LONGEST = 56  # Characters of a label.
 
 
 def tooltip(*paragraphs: str) -> str:
@@ -65,8 +67,8 @@ def forest(overall: pd.DataFrame, by_level: pd.DataFrame | None = None) -> go.Fi
             lines[f"{test.measure}:{test.feature}"] = len(labels)
             mark = "" if MEASURES[test.measure].direction else " †"
             mark += " (primary)" * bool(heading and test.status == "primary")
-            labels.append(literal(_shortened(title(test.measure, test.feature))) + mark)
-            verdict = literal(_shortened(test.verdict))
+            labels.append(literal(shortened(title(test.measure, test.feature), _LONGEST)) + mark)
+            verdict = literal(shortened(test.verdict, _LONGEST))
             verdicts.append(f"<b>{verdict}</b>" if test.clear else verdict)
 
     if by_level is None:
@@ -158,7 +160,7 @@ def beyond_chance(values: pd.DataFrame, tests: pd.DataFrame) -> go.Figure:
         mean["marker"] |= {"symbol": "diamond", "size": 10}
         mean["error_x"] |= {"color": colour, "thickness": 2.5}
         traces.append(mean | {"hoverinfo": "x", "customdata": [None]})
-    names = [literal(_shortened(level, 20)) or "All" for level in tests["level"]]
+    names = [literal(shortened(level, 20)) or "All" for level in tests["level"]]
     name = literal(title(tests["measure"].iloc[0], tests["feature"].iloc[0]))
     zero = {"zeroline": True, "zerolinecolor": CHANCE, "zerolinewidth": 2, "rangemode": "tozero"}
     return figure(
@@ -263,7 +265,3 @@ def _effects(
         customdata=keys.tolist(),
         hovertext=[tooltip(title(t.measure, t.feature), t.description) for t in tests.itertuples()],
     )
-
-
-def _shortened(text: str, most: int = 56) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"

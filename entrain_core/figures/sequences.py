@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from entrain_core.figures.theme import CHANCE, PALETTE, Trace, colours, faded, figure, line, literal
 from entrain_core.measures.registry import MEASURES, feature_title
 from entrain_core.measures.sequences.similarity import SIMILARITIES, Alignment
-from entrain_core.wording import counted
+from entrain_core.wording import counted, shortened
 
 _HALF_WIDTH, _HALF_HEIGHT = 0.44, 0.5
 _ROW = 1.35  # The two rows' distance from the middle.
@@ -155,7 +155,7 @@ def _bands(run: Sequence[tuple[int, int]], number: int) -> list[Trace]:
 
 
 def _short(text: str, longest: int) -> str:
-    return literal(text if len(text) <= longest else f"{text[: longest - 1]}…")
+    return literal(shortened(text, longest))
 
 
 def similarity_boxes(values: pd.DataFrame, levels: pd.Series, teams: pd.Series | None) -> go.Figure:

@@ -148,13 +148,7 @@ def dialogue(
     exchanges = _exchanges(found).join(
         score_columns(cached(stored_scores, study, conversation), score), on="utterance"
     )
-    stored = [study.table("followers", family) for family in SCORED]
-    directions = pd.concat(
-        rows_of(table, conversation=conversation, measure=measure, feature=feature)
-        for table in stored
-        if len(table)
-    )
-    directions = directions[["speaker", "follows", "value", "baseline", "n"]].dropna()
+    directions = _directions(study, conversation, measure, feature)
     if speaker is not None:
         exchanges = rows_of(exchanges, speaker=choose("speaker", speaker, speakers.unique()))
     tables = {"exchanges": exchanges, "directions": directions, "marks": marks}
@@ -196,6 +190,16 @@ def _exchanges(found: ConversationText) -> pd.DataFrame:
             "reply_length": words[replies],
         }
     )
+
+
+def _directions(study: Study, conversation: str, measure: str, feature: str) -> pd.DataFrame:
+    columns = ["speaker", "follows", "value", "baseline", "n"]
+    tables = [
+        rows_of(table, conversation=conversation, measure=measure, feature=feature)[columns]
+        for family in SCORED
+        if len(table := study.table("followers", family))
+    ]
+    return pd.concat(tables).dropna() if tables else pd.DataFrame(columns=columns)
 
 
 def _who_follows(directions: pd.DataFrame, named: str) -> str:

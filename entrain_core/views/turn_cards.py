@@ -46,7 +46,7 @@ def turn_cards(study: Study, conversation: str, score: str | None, swap: bool, p
         "cards": list(cards.values()),
         "scores": scores,
         "colours": colours(found.utterances["speaker"].dropna()),
-        "heard": _recordings(study, conversation)["speaker"].tolist(),
+        "speakersWithSound": _recordings(study, conversation)["speaker"].tolist(),
         "swap": swap,
     }
     return json.dumps(content, separators=(",", ":"), allow_nan=False)

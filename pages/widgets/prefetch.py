@@ -1,5 +1,6 @@
 """While the user reads one page, the server makes what the others open on."""
 
+import sys
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from entrain_core.study.folder import Study
 from pages import classroom
 
 _DRAWING_SECONDS = 0.8  # Until then, the browser needs the processor for the first page.
+_SWITCH_SECONDS = 0.0005  # A tenth of Python's default.
 # Functions of a study: for each page's first tab, and then for slow ones among the other tabs.
 # None may load PyTorch or UMAP.
 _STEPS = (
@@ -40,6 +42,8 @@ def start(study: Study) -> None:
 
 @lru_cache(16)
 def _start(path: Path, results: Path) -> None:
+    # After each of its many file accesses, a page waits this long for the thread to yield.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     timer = Timer(_DRAWING_SECONDS, prepare_all, [Study(path)])
     timer.daemon = True
     timer.start()

@@ -8,10 +8,14 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
+from playwright.sync_api import expect
 
-from benchmarks.dashboard import free_port, serving, settle
+from benchmarks.dashboard import free_port, serving
 from benchmarks.recorded_corpus import write_recorded
 from entrain_core.bundle import bundled
+from entrain_core.study.folder import Study
+from entrain_core.study.library import note_opened
+from tests.browser.clicking import go_to, is_on
 
 # Python loads this into every process of the run, workers and jobs too.
 WATCH = """
@@ -47,8 +51,6 @@ note("watching")
 sys.addaudithook(watch)
 """
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def noted(tmp_path, monkeypatch):
@@ -76,7 +78,7 @@ def refusing_the_outside(page):
 
 
 def test_an_analysis_opens_no_connection(noted, tmp_path):
-    source = write_recorded(tmp_path / "source")
+    source = write_recorded(tmp_path / "source", conversations=2)
     for words in (["analyze", source, "--out", "study"], ["report", "study", "--out", "a.html"]):
         subprocess.run([sys.executable, "-m", "entrain_core", *words], check=True)
     assert "watching" in noted()
@@ -84,8 +86,8 @@ def test_an_analysis_opens_no_connection(noted, tmp_path):
 
 
 @pytest.mark.parametrize("starter", ["entrain", "streamlit"])
-def test_the_dashboard_keeps_to_loopback_and_shows_no_traceback(page, noted, tmp_path, starter):
-    port, asked = free_port(), refusing_the_outside(page)
+def test_the_dashboard_keeps_to_loopback_and_shows_no_traceback(new_page, noted, tmp_path, starter):
+    port, asked = free_port(), refusing_the_outside(page := new_page())
     words = {
         "entrain": ["entrain_core", "--no-browser", f"--port={port}"],
         "streamlit": [
@@ -96,15 +98,13 @@ def test_the_dashboard_keeps_to_loopback_and_shows_no_traceback(page, noted, tmp
             f"--server.port={port}",
         ],
     }
-    with serving([sys.executable, "-m", *words[starter]], port) as server:
+    with serving([sys.executable, "-m", *words[starter]], port) as server, page:
         page.goto(f"{server.url}/intonation")
-        settle(page)
-        page.get_by_role("heading", name="Intonation", exact=True).wait_for()
+        is_on(page, "Intonation")
         page.get_by_text("Study: Synthetic picture game").wait_for()
         links = page.locator(".st-key-navigation a")
         for link in links.all() if starter == "entrain" else []:
-            link.click()
-            settle(page)
+            go_to(page, link.inner_text().split()[-1])
             assert page.get_by_test_id("stException").count() == 0, page.url
 
         (tmp_path / "fault").touch()
@@ -117,3 +117,15 @@ def test_the_dashboard_keeps_to_loopback_and_shows_no_traceback(page, noted, tmp
     assert "loopback bind" in noted()
     assert not [event for event in noted() if event.startswith("refused")]
     assert asked == []
+
+
+def test_the_private_link_admits_a_browser_behind_a_proxy(server, server_folder, page, tmp_path):
+    note_opened(server_folder / "home", Study.create(tmp_path / "Mine").path)
+    page.set_extra_http_headers({"X-Forwarded-For": "127.0.0.1"})
+    assert page.goto(server.url).status == 403
+    expect(page.get_by_text("open the private link")).to_be_visible()
+    page.goto(next(server_folder.glob("entrain-*/link.txt")).read_text().strip())
+    expect(page.get_by_text("Study: Mine")).to_be_visible()
+    assert "secret" not in page.url
+    page.goto(f"{server.url}/corpus")
+    is_on(page, "Corpus")

@@ -3,10 +3,27 @@ import threading
 
 import pytest
 import streamlit as st
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from entrain_core.bundle import bundled
 from pages.widgets import address, page
+
+
+@pytest.fixture(autouse=True)
+def error_details():
+    """A failing test shows the traceback that users are spared."""
+    before = st.get_option("client.showErrorDetails")
+    st.set_option("client.showErrorDetails", "full")
+    yield
+    st.set_option("client.showErrorDetails", before)
+
+
+@pytest.fixture(autouse=True)
+def no_packaged_components(monkeypatch):
+    """Each AppTest would search every installed package for components. Ours are in none."""
+    name = "discover_and_register_components"
+    monkeypatch.setattr(BidiComponentManager, name, lambda *_, **__: None)
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +59,7 @@ def open_page():
         app.session_state["navigation_ready"] = True
         app.switch_page(f"pages/{name}.py").query_params.update(link)
         app.run()
-        assert not app.exception, app.exception[0].stack_trace
+        assert not app.exception, app.exception[0].message
         return app
 
     return opened

@@ -9,6 +9,18 @@ from bs4 import BeautifulSoup
 from entrain_core.study.jobs import JOBS
 
 
+def rerun(app, **state):
+    """Run the page with these values. AppTest keeps no tab or box open by itself."""
+    for key, value in state.items():
+        app.session_state[key] = value
+    assert not app.run().exception, (state, app.exception[0].message)
+    return app
+
+
+def text_of(app):
+    return " ".join(each.value for each in [*app.markdown, *app.caption]).replace("\\", "")
+
+
 def figures(app):
     """The JSON of each figure on the page."""
     drawn = [each.proto for each in app.get("bidi_component")]

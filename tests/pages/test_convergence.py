@@ -7,7 +7,7 @@ from entrain_core.study import jobs
 from entrain_core.study.copies import store_setting_file
 from entrain_core.study.pipeline import analyze
 from tests.builders import corpus_of, random_corpus
-from tests.pages.screen import figures, start_here
+from tests.pages.screen import figures, rerun, start_here, text_of
 
 QUICK = {"only": "lexical", "jobs": 1, "lexical": {"shared_expressions": "never"}}
 
@@ -18,17 +18,6 @@ def study(tmp_path_factory):
     return analyze(random_corpus(speakers=3), folder, condition="game", **QUICK)
 
 
-def on_tab(app, name, **state):
-    for key, value in ({"convergence_tab": name} | state).items():
-        app.session_state[key] = value
-    assert not app.run().exception
-    return app
-
-
-def text_of(app):
-    return " ".join(each.value for each in [*app.markdown, *app.caption]).replace("\\", "")
-
-
 def test_it_opens_on_all_teams_against_chance_and_by_condition(study, open_page):
     app = open_page("convergence", study)
     assert "where chance gives" in text_of(app)
@@ -37,9 +26,8 @@ def test_it_opens_on_all_teams_against_chance_and_by_condition(study, open_page)
 
 
 def test_one_conversation_shows_its_variables_and_an_intervals_talk(study, open_page):
-    app = on_tab(
-        open_page("convergence", study), "One conversation", conversation="t2hard", interval=3
-    )
+    link = {"convergence_tab": "One conversation", "conversation": "t2hard", "interval": "3"}
+    app = open_page("convergence", study, **link)
     own = study.measures.query("conversation == 't2hard' and feature == 'function_words_weighted'")
     assert app.dataframe[0].value["Value"].tolist() == pytest.approx(own["value"].tolist())
     assert len(figures(app)) == 3
@@ -49,7 +37,7 @@ def test_one_conversation_shows_its_variables_and_an_intervals_talk(study, open_
 
 
 def test_who_follows_whom_by_speaker_and_role(study, open_page):
-    app = on_tab(open_page("convergence", study), "Who follows whom")
+    app = open_page("convergence", study, convergence_tab="Who follows whom")
     for table in app.dataframe:
         assert sorted(table.value["Speaker"] + table.value["Follows"]) == ["AC", "BA", "CB"]
     assert app.dataframe[1].value["Teams"].tolist() == [6, 6, 6]
@@ -61,18 +49,18 @@ def test_decay_is_drawn_from_the_first_lag_of_its_source(open_page, study, sourc
     assert f"turn at lag {lag}, replies score" in text_of(app) and len(figures(app)) == 1
 
 
-@pytest.mark.parametrize("tab", ["All teams", "One conversation"])
-def test_another_language_is_told_what_to_add(tmp_path, open_page, tab):
+def test_another_language_is_told_what_to_add(tmp_path, open_page):
     corpus = corpus_of(("c", "A", "Wo ist die Brücke"), ("c", "B", "Hinter der Mühle"))
-    app = on_tab(open_page("convergence", analyze(corpus, tmp_path, **QUICK)), tab)
+    app = open_page("convergence", analyze(corpus, tmp_path, **QUICK))
     assert "needs a dictionary" in text_of(app)
+    assert "needs a dictionary" in text_of(rerun(app, convergence_tab="One conversation"))
 
 
 def test_settings_stay_within_reach_when_a_dictionary_is_gone(tmp_path, open_page):
-    study = analyze(random_corpus(teams=1), tmp_path, **QUICK)
+    study = analyze(random_corpus(teams=1, utterances=20), tmp_path, **QUICK)
     study.change_settings(lexical={"dictionary": tmp_path / "gone.dic"})
     app = open_page("convergence", study)
-    on_tab(app, "All teams", box_convergence=True, convergence_section="lexical")
+    rerun(app, box_convergence=True, convergence_section="lexical")
     assert "no such file" in app.error[0].value
     assert app.checkbox[0].value
 
@@ -83,11 +71,11 @@ def test_a_column_is_made_a_feature_in_the_settings(tmp_path, open_page, monkeyp
     corpus = build_corpus(corpus.utterances.assign(smile=np.arange(40) % 7))
     study = analyze(corpus, tmp_path, **QUICK)
     app = open_page("convergence", study)
-    on_tab(app, "All teams", box_convergence=True)
+    rerun(app, box_convergence=True)
     next(each for each in app.multiselect if each.label == "Your features").select("smile")
-    on_tab(app, "All teams", box_convergence=True)
+    rerun(app, box_convergence=True)
     app.button(key="apply_convergence").click()
-    on_tab(app, "All teams", box_convergence=True)
+    rerun(app, box_convergence=True)
     assert study.exchanges["turn_synchrony.smile.chance"].notna().all()
 
 

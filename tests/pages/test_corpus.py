@@ -4,7 +4,8 @@ from entrain_core.study import library
 from entrain_core.study.folder import Study
 from entrain_core.study.ingest import PendingImport
 from pages.widgets.text import plain
-from tests.formats.samples import table, write
+from tests.formats.samples import table, write, xlsx
+from tests.pages.screen import text_of
 
 METADATA = "conversation,game,score\na,easy,1\nb,hard,2\n"
 
@@ -22,9 +23,9 @@ def control(controls, label):
     return next(each for each in controls if each.label == label)
 
 
-def test_the_page_shows_the_transcript_and_stores_the_design(open_page, study):
+def test_the_page_lists_the_files_and_stores_the_design(open_page, study):
     app = open_page("corpus", study)
-    assert app.dataframe[0].value["Speaker"].tolist() == ["Ann", "Bo", "Ann", "Bo"]
+    assert app.dataframe[0].value["File"].tolist() == ["a.csv", "b.csv", "conversations.csv"]
     control(app.multiselect, "Conditions to compare").set_value(["game"]).run()
     assert study.settings.conditions == ("game",)
 
@@ -59,6 +60,49 @@ def test_the_user_answers_questions_and_goes_on_without_a_bad_file(open_page, st
     opened = Study(app.session_state["study"])
     assert opened.path != study.path
     assert opened.corpus.conversations.score.tolist() == [1500, 2]
+
+
+def read_folder(app, path):
+    app.text_input(key="path_Read the folder").set_value(str(path))
+    return control(app.button, "Read the folder").click().run()
+
+
+def test_an_oddly_headed_workbook_and_a_survey_reach_teams_and_conditions(open_page, tmp_path):
+    runs = [(dyad, run) for dyad in range(1, 9) for run in (1, 2)]
+    talk = [(*key, who, f"we go left {key} {n}") for key in runs for n, who in enumerate("ABAB")]
+    people = [(run, dyad, who, "xy"[run - 1]) for dyad, run in runs for who in "AB"]
+    files = {
+        "talk.xlsx": xlsx(one=[("Paar", "Lauf", "Wer", "Wortlaut"), *talk]),
+        "survey.csv": table(people, ("Run", "Dyad No.", "Seat", "noise")),
+    }
+    write(tmp_path / "in", files)
+    app = read_folder(open_page("corpus", Study.create(tmp_path / "empty")), tmp_path / "in")
+    for question in app.radio[:2]:
+        question.set_value("conversation")
+    control(app.button, "Answer").click().run()
+    assert app.subheader[0].value == "Is this what your files mean?"
+    control(app.button, "Use this reading").click().run()
+    assert "Nothing was found that would spoil results" in text_of(app)
+    conversations = Study(app.session_state["study"]).corpus.conversations
+    assert conversations["team"].tolist() == [str(dyad) for dyad, _ in runs]
+    assert conversations["noise"].tolist() == ["x", "y"] * 8
+
+
+def test_a_new_study_is_questioned_shown_and_read_again_after_an_edit(open_page, tmp_path):
+    said = [(f"c{n}", speaker, "we go left", n // 2) for n in range(10) for speaker in "ABA"]
+    file, columns = tmp_path / "games.csv", ("conversation", "speaker", "text", "Group")
+    file.write_text(table(said, columns))
+    app = read_folder(open_page("corpus", Study.create(tmp_path / "empty")), file)
+    assert "could be teams of the same people" in app.radio[0].label
+    app.radio[0].set_value("teams")
+    control(app.button, "Answer").click().run()
+    assert "10 conversations, 5 teams" in text_of(app)
+    control(app.button, "Use this reading").click().run()
+
+    file.write_text(table(said[:-6], columns))
+    control(app.run().button, "Read the files again").click().run()
+    assert "8 conversations" in text_of(app)
+    assert "Read the files again" not in [button.label for button in app.button]
 
 
 def test_moved_files_are_found_again_for_a_correction(open_page, study, tmp_path):

@@ -1,14 +1,16 @@
 """Every page and tab, on the demo and on studies that lack much."""
 
+import subprocess
+import sys
+
 import pytest
 
-from benchmarks.pages import first_page_modules
 from entrain_core.bundle import bundled
 from entrain_core.study import library
 from entrain_core.study.folder import Study
 from entrain_core.study.pipeline import analyze
 from tests.builders import random_corpus
-from tests.pages.screen import figures
+from tests.pages.screen import figures, rerun
 
 PAGES = sorted(file.stem for file in bundled("pages").glob("[!_]*.py"))
 CONTENT = "info", "markdown", "bidi_component", "download_button"
@@ -19,6 +21,21 @@ STUDIES = {
     "one speaker": lambda folder: analyze(random_corpus(1, 20, speakers=1), folder, **QUICK),
     "empty": Study.create,
 }
+# Prints the modules after Overview's imports, after the first page, and after prefetching.
+IMPORTS = """
+import sys
+import pages.widgets.overview
+print(*sys.modules)
+
+from streamlit.testing.v1 import AppTest
+assert AppTest.from_file(sys.argv[1], default_timeout=300).run().get("bidi_component")
+print(*sys.modules)
+
+from entrain_core.study import library
+for sample in library.SAMPLES:
+    pages.widgets.prefetch.prepare_all(library.sample_study(library.home(), sample))
+print(*sys.modules)
+"""
 
 
 @pytest.fixture(scope="module", params=STUDIES)
@@ -30,22 +47,21 @@ def study(request, tmp_path_factory):
 def test_a_page_shows_an_answer_or_says_what_to_add(open_page, study, name):
     app = open_page(name, study)
     assert app.header[0].value == name.title()
+    if study.path.name == library.SAMPLES["demo"] and name not in ("corpus", "review"):
+        assert figures(app)
     key = "view" if name == "corpus" else f"{name}_tab"
-    for tab in [tab.label for tab in app.tabs] or [None]:
+    for tab in [None, *(tab.label for tab in app.tabs)]:
         if tab:
-            app.session_state[key] = tab
-            app.run()
-        assert not app.exception, (tab, app.exception[0].stack_trace)
+            rerun(app, **{key: tab})
         assert not app.error, (tab, app.error[0].value)
         assert not [each for each in app.info if "not computed" in each.value], tab
         assert app.main.caption[1:] or any(app.main.get(kind) for kind in CONTENT), tab
 
 
-def test_the_demo_fills_every_page(open_page, tmp_path):
-    demo = library.sample_study(tmp_path)
-    for name in set(PAGES) - {"review"}:
-        assert figures(open_page(name, demo)), name
-
-
-def test_the_first_page_loads_no_heavy_library():
-    assert not first_page_modules() & {"torch", "umap", "sklearn", "statsmodels", "transformers"}
+def test_neither_the_first_page_nor_prefetching_loads_a_heavy_library():
+    command = [sys.executable, "-c", IMPORTS, bundled("app.py")]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    imported, drawn, prefetched = (set(line.split()) for line in printed.splitlines())
+    assert "scipy" not in imported
+    assert not drawn & {"torch", "umap", "sklearn", "statsmodels", "transformers"}
+    assert "pages.widgets.learn" in prefetched and not prefetched & {"torch", "umap"}

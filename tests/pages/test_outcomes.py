@@ -4,7 +4,7 @@ from entrain_core.study import jobs
 from entrain_core.study.pipeline import analyze
 from pages.widgets.outcomes import TABS
 from tests.builders import corpus_of
-from tests.pages.screen import figures, start_here, tables
+from tests.pages.screen import figures, rerun, start_here, tables, text_of
 from tests.stats.studies import ABOVE_CHANCE, PREDICTS, simulated_study
 
 
@@ -14,17 +14,11 @@ def study(tmp_path_factory):
 
 
 def on_tab(app, name):
-    app.session_state["outcomes_tab"] = name
-    assert not app.run().exception, (name, app.exception[0].stack_trace)
-    return app
-
-
-def said(app):
-    return " ".join(part.value for part in [*app.markdown, *app.caption]).replace("\\", "")
+    return rerun(app, outcomes_tab=name)
 
 
 def test_it_opens_on_an_outcome_that_nobody_named(open_page, study):
-    text = said(open_page("outcomes", study))
+    text = text_of(open_page("outcomes", study))
     assert "alignment: words” goes with lower score" in text and "absMax" not in text
     assert "Used: 23 conversations in 12 dyads. Dropped for missing values: 1." in text
 
@@ -44,7 +38,7 @@ def test_every_tab_with_predictors_and_covariates(open_page, study, outcome):
 def test_too_few_teams_give_the_reason(open_page, tmp_path):
     app = open_page("outcomes", simulated_study(tmp_path, teams=3))
     for name in TABS:
-        assert "Too few teams" in said(on_tab(app, name))
+        assert "Too few teams" in text_of(on_tab(app, name))
 
 
 def test_keeping_an_outcome_recomputes_no_measure(open_page, tmp_path, monkeypatch):

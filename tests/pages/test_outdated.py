@@ -13,9 +13,15 @@ from tests.pages.screen import start_here
 PAGES = "overview corpus conversation intonation sequences style convergence outcomes review"
 
 
+@pytest.fixture(scope="module")
+def analyzed(tmp_path_factory):
+    corpus, folder = random_corpus(teams=2, utterances=20), tmp_path_factory.mktemp("analyzed")
+    return analyze(corpus, folder, only=["labels", "lexical"], jobs=1)
+
+
 @pytest.fixture
-def study(tmp_path):
-    return analyze(random_corpus(), tmp_path, only=["labels", "lexical"], jobs=1)
+def study(analyzed, tmp_path):
+    return Study(shutil.copytree(analyzed.path, tmp_path / "study"))
 
 
 @pytest.mark.parametrize("page", PAGES.split())
@@ -40,7 +46,7 @@ def test_tests_that_leave_out_an_outdated_family_say_so(open_page, study):
     assert "Words" in open_page("overview", study).warning[0].value
 
 
-@pytest.mark.parametrize(("is_sure", "left"), [(False, 12), (True, 11)])
+@pytest.mark.parametrize(("is_sure", "left"), [(False, 4), (True, 3)])
 def test_erasing_a_conversation_needs_the_tick(open_page, study, is_sure, left):
     app = open_page("corpus", study)
     app.session_state["view"] = "Remove"

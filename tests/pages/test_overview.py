@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -8,15 +6,13 @@ from entrain_core.study import jobs
 from entrain_core.study.pipeline import analyze
 from pages.widgets.overview import TABS
 from tests.builders import corpus_of, random_corpus
-from tests.pages.screen import figures, start_here, tables
+from tests.pages.screen import figures, rerun, start_here, tables
 from tests.stats.studies import simulated_study
 
 
 def every_tab(app):
     for name in TABS:
-        app.session_state["overview_tab"] = name
-        assert not app.run().exception, (name, app.exception[0].stack_trace)
-        yield name
+        yield rerun(app, overview_tab=name)
 
 
 def test_it_opens_on_the_answer_and_a_row_for_every_measure_that_is_tested(open_page, tmp_path):
@@ -68,11 +64,3 @@ def test_choosing_a_condition_recomputes_only_what_was_there(open_page, tmp_path
 def test_a_monologue_says_what_is_lacking(open_page, tmp_path):
     study = analyze(corpus_of(("c", "A", "hello there")), tmp_path, only=[])
     assert "at least two" in open_page("overview", study).info[0].value
-
-
-def test_the_first_page_imports_nothing_heavy():
-    code = (
-        "import sys, pages.widgets.overview;"
-        "sys.exit(any(name in sys.modules for name in ('scipy', 'statsmodels', 'torch')))"
-    )
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

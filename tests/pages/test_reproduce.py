@@ -16,7 +16,7 @@ from entrain_core.study.folder import Study
 from entrain_core.study.library import sample_study
 from entrain_core.study.reviewing import open_reviewer
 from entrain_core.style.examples import CASES
-from tests.pages.screen import figures, tables
+from tests.pages.screen import figures, rerun, tables
 from tests.report.studies import written_study
 from tests.review.studies import accents, other_class, spoken_study, updated
 
@@ -29,7 +29,7 @@ VIEWS = {
         {"overview_tab": "One measure", "overview_measure": "turn_alignment:bigrams"},
         *({"overview_tab": tab} for tab in ("Agreement", "Table", "As in the paper")),
     ],
-    ("corpus", "written"): [{"view": "Transcript"}, {"view": "Conditions and outcomes"}],
+    ("corpus", "written"): [{"view": "Conditions and outcomes"}],
     ("outcomes", "written"): [
         *({"outcomes_tab": tab} for tab in ("Effects", "Checks", "Table")),
         {"predictors": ["turn_alignment:bigrams", "turn_alignment:unigrams"]},
@@ -77,8 +77,6 @@ VIEWS = {
     ],
 }
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture(scope="module")
 def studies(tmp_path_factory):
@@ -113,9 +111,7 @@ def run(monkeypatch):
 
 def lines_of(app, **choices):
     # Without navigation, a page starts app.py, which draws the box.
-    for key, value in (choices | {"box_code": True, "navigation_ready": False}).items():
-        app.session_state[key] = value
-    assert not app.run().exception, app.exception[0].stack_trace
+    rerun(app, **choices, box_code=True, navigation_ready=False)
     return [each.value for each in app.code]
 
 

@@ -5,7 +5,7 @@ import pytest
 import entrain_core
 from benchmarks.sequence_chance import tone_corpus
 from pages.widgets.links import PAIRS, RECURRENCE
-from tests.pages.screen import figures
+from tests.pages.screen import figures, rerun
 
 
 @pytest.fixture(scope="module")
@@ -17,9 +17,7 @@ def study(tmp_path_factory):
 
 
 def on_tab(app, name):
-    app.session_state["sequences_tab"] = name
-    assert not app.run().exception
-    return app
+    return rerun(app, sequences_tab=name)
 
 
 def test_label_tiers_need_no_sound(open_page, study):

@@ -11,7 +11,7 @@ from entrain_core.study.style_tables import project_sample
 from entrain_core.style.scoring import Verdict
 from entrain_core.views import style_maps as views
 from tests.builders import corpus_of, random_corpus
-from tests.pages.screen import figures
+from tests.pages.screen import figures, rerun
 
 
 @pytest.fixture(scope="module")
@@ -22,10 +22,7 @@ def study(tmp_path_factory):
 
 
 def on_tab(app, name):
-    app.session_state["style_tab"] = name
-    app.run()
-    assert not app.exception
-    return app
+    return rerun(app, style_tab=name)
 
 
 def sentence(app):
@@ -56,20 +53,20 @@ def test_a_slow_projection_is_offered_and_then_kept(open_page, study):
 
 
 def test_categories_are_ours_or_the_users(open_page, study):
-    app = on_tab(open_page("style", study), "Categories")
+    app = open_page("style", study, style_tab="Categories")
     assert "n = 130" in sentence(app)
     app.radio("style_labels").set_value("Your categories")
     assert "n = 80" in sentence(on_tab(app, "Categories"))
 
 
 def test_an_entry_lists_its_heaviest_users_first(open_page, study):
-    weights = on_tab(open_page("style", study), "Stylebook").dataframe[0].value["Attention (%)"]
+    weights = open_page("style", study, style_tab="Stylebook").dataframe[0].value["Attention (%)"]
     assert len(weights) == 10
     assert weights.is_monotonic_decreasing
 
 
 def test_speakers_have_profiles_over_named_entries(open_page, study):
-    app = on_tab(open_page("style", study), "Stylebook")
+    app = open_page("style", study, style_tab="Stylebook")
     assert any("profiles correlate at r" in each.value for each in app.markdown)
     assert "heatmap" in figures(app)[0]
     entry = app.selectbox("style_entry")
@@ -79,7 +76,7 @@ def test_speakers_have_profiles_over_named_entries(open_page, study):
 
 
 def test_a_typed_reply_is_scored_as_it_is_and_masked(open_page, study):
-    app = on_tab(open_page("style", study), "Try a reply")
+    app = open_page("style", study, style_tab="Try a reply")
     assert [metric.label for metric in app.metric] == ["g", "g with content words masked"]
     before = app.metric[0].value
     app.text_input("style_response_The same phrase").set_value("My sister flies to Lisbon.")
@@ -89,7 +86,7 @@ def test_a_typed_reply_is_scored_as_it_is_and_masked(open_page, study):
 def test_table_one_gets_the_twin_on_request(open_page, tmp_path, monkeypatch):
     study = analyze(random_corpus(teams=1, utterances=10), tmp_path, only=["style"])
     monkeypatch.setattr(jobs, "start_update", lambda study: update(study, only="style"))
-    app = on_tab(open_page("style", study), "Model and training")
+    app = open_page("style", study, style_tab="Model and training")
     assert app.dataframe[0].value["Model"].tolist() == ["With the stylebook", "Chance"]
     app.button("add_twin").click()
     table = on_tab(app, "Model and training").dataframe[0].value
@@ -117,7 +114,7 @@ def test_every_ending_of_a_training_is_stated(open_page, study, monkeypatch, sta
     details = {"verdict": asdict(Verdict(*verdict)) | {"name": "default-1"}} if verdict else {}
     ended = jobs.Status(state=state, started=0, details=details)
     monkeypatch.setattr(jobs, "status", lambda _, name: ended if name == "training" else None)
-    app = on_tab(open_page("style", study), "Model and training")
+    app = open_page("style", study, style_tab="Model and training")
     (said,) = [each.value.replace("\\", "") for each in [*app.warning, *app.success]]
     assert words in said and said.endswith("The model in use is the bundled model.")
 
@@ -128,7 +125,7 @@ def test_a_new_session_offers_to_resume_with_the_same_options(open_page, study):
 
     with pytest.raises(KeyboardInterrupt):
         train_in_study(study, progress=cancel, folds=2, minutes=7, from_scratch=True)
-    app = on_tab(open_page("style", study), "Model and training")
+    app = open_page("style", study, style_tab="Model and training")
     assert app.button("start_training").label == "Resume training"
     assert [each.value for each in app.number_input] == [7, 2]
 

@@ -63,8 +63,8 @@ function score({ title, short, range: [low, high] }, [value, chance]) {
   return Object.assign(row, { title: `${title}: ${twoPlaces(value)}, chance ${twoPlaces(chance)}` });
 }
 
-function heading(card, { heard }) {
-  const canPlay = heard.includes(card.speaker) && card.start !== null && card.end > card.start;
+function heading(card, { speakersWithSound }) {
+  const canPlay = speakersWithSound.includes(card.speaker) && card.start !== null && card.end > card.start;
   const buttons = [
     button("▶ Turn", "turn", "Play this turn"),
     "prompt" in card && button("▶ Exchange", "exchange", "Play the prompt and this reply"),
@@ -80,7 +80,7 @@ function swapped(card, content, cardOf) {
       "div",
       "said",
       make("p", "prompt", make("b", "", `${who}: `), prompt),
-      heading(card, who === card.stranger.speaker ? { heard: [] } : content),
+      heading(card, who === card.stranger.speaker ? { speakersWithSound: [] } : content),
       words(said, ["echo"]),
       level && make("small", "", level),
     );

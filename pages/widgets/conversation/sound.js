@@ -1,8 +1,8 @@
 // Plays a stretch of the conversation. It asks the server for one clip after another, a little
 // ahead of their time, so that a meeting of hours starts as quickly as a word.
 class Player {
-  constructor(ask, tell) {
-    Object.assign(this, { ask, tell, sources: [], stretch: null });
+  constructor(requestClip, onTime) {
+    Object.assign(this, { requestClip, onTime, sources: [], stretch: null });
   }
 
   play(stretch, seconds) {
@@ -18,14 +18,14 @@ class Player {
     clearInterval(this.timer);
     for (const source of this.sources.splice(0)) source.stop();
     this.stretch = this.waiting = null;
-    this.tell(null, error);
+    this.onTime(null, error);
   }
 
   request() {
     const { asked: start, end, seconds, speaker } = this.stretch;
     this.stretch.asked = Math.min(start + seconds, end);
     this.waiting = { id: Math.random(), start, end: this.stretch.asked, speaker };
-    this.ask(this.waiting);
+    this.requestClip(this.waiting);
   }
 
   async receive({ id, wav, error }) {
@@ -51,7 +51,7 @@ class Player {
     if (origin === undefined) return;
     const time = Math.min(this.audio.currentTime - origin, loaded);
     if (time >= end) return this.stop();
-    this.tell(time);
+    this.onTime(time);
     if (!this.waiting && asked < end && asked - time < seconds / 2) this.request();
   }
 }
