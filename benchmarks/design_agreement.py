@@ -31,7 +31,10 @@ _FACTORIAL = """
 cells <- aggregate(excess ~ team + {a} + {b}, d, mean)
 m <- lm(excess ~ {a} * {b}, cells)
 for (k in 1:3) robust(m, cells$team, which(m$assign == k), labels(terms(m))[k])
+cat("A random intercept per team\\n")
 mixed(lmer(excess ~ {a} * {b} + (1 | team), cells))
+cat("Also per team and level, as the clustered errors allow\\n")
+mixed(lmer(excess ~ {a} * {b} + (1 | team) + (1 | team:{a}) + (1 | team:{b}), cells))
 """
 _CROSSED = """
 m <- lmer(excess ~ role + (1 | person) + (1 | other) + (1 | conversation), d)

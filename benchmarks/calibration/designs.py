@@ -160,8 +160,11 @@ def p_values(corpus: Corpus, runs: int, seed: int = 0) -> Iterator[tuple[str, fl
             data = DesignData(drawn, design, pairs)
             sample = samples(results, data, data.conditions)[0]
             sample.model.terms = [t for t in sample.model.terms if t.kind not in FOLLOW_UPS]
-            tests = sample_tests(sample, OPTIONS).reindex(columns=["contrast", "p"])
-            yield from tests.itertuples(index=False)
+            tests = sample_tests(sample, OPTIONS).reindex(columns=["contrast", "p", "smallest_p"])
+            # Where no p can fall below the level, the product reports too few teams to tell.
+            yield from zip(
+                tests["contrast"], tests["p"].where(tests["smallest_p"] < ALPHA), strict=True
+            )
         data = DesignData(drawn, Design(conditions=("arm",)), pairs)
         for outcome, source in REGRESSIONS.items():
             rows = outcome_data(results, data, outcome)

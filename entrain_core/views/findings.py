@@ -263,7 +263,7 @@ def _with_outcome(rows: pd.DataFrame) -> str:
     if tested.empty:
         return f"No primary measure could be related to {outcome}. {rows['note'].iloc[0]}"
     if (found := findings_of(tested)).empty:
-        links = f"No primary measure is clearly linked with {outcome}"
+        links = f"No primary measure is clearly linked with {outcome} (tested: {_topics(tested)})"
     else:
         links = ". ".join(map(link_in_words, found.itertuples()))
     return f"{links}. Held constant: {rows['covariates'].iloc[0]}.{_not_robust(tested)}"

@@ -197,7 +197,8 @@ def comparisons_in_words(compared: pd.DataFrame, *, named: bool = True) -> list[
         if not (own["p_adjusted"][own["kind"] == "omnibus"] >= ALPHA).any() and is_pair.any():
             sentences += _pairs_in_words(own[is_pair])
         elif is_pair.any() and TREND not in set(own["kind"]) and own["detectable"].max() > 0:
-            sentences[-1] += _caveat(own.iloc[0], number(own["detectable"].max()))
+            missed = f"{number(own['detectable'].max())} between two levels"
+            sentences[-1] += _caveat(own.iloc[0], missed)
     return sentences
 
 
@@ -207,10 +208,10 @@ def _pairs_in_words(pairs: pd.DataFrame) -> list[str]:
         return [f"By {name}, all {len(pairs)} comparisons have too few teams to tell."]
     clear = findings_of(pairs)
     count = f"By {name}, a clear difference shows in {len(clear) or 'none'} of "
-    count += f"{counted(able, 'comparison')}."
+    count += f"{counted(able, 'pair')} of levels."
     if able < len(pairs):
         count += f" Too few teams to tell: {len(pairs) - able} more."
-    return [count, *map(describe_test, clear.nsmallest(3, "p").itertuples())]
+    return [count, *map(describe_test, clear.nsmallest(_MOST_LISTED, "p").itertuples())]
 
 
 def summarize_tests(tests: pd.DataFrame) -> str:
@@ -257,14 +258,14 @@ def describe_effect(effect: Any) -> str:
     """A row of the regression table as a sentence, with the raw association beside it."""
     if math.isnan(effect.p):
         return f"“{term_title(effect)}” could not be related to {effect.outcome}. {effect.note}"
-    raw = ""
+    raw, scale = "", " in log odds" * bool(effect.event)
     if not math.isnan(getattr(effect, "p_beyond_chance", math.nan)):
         raw = f" On value minus chance, {p_phrase(effect.p_beyond_chance)}."
     if not math.isnan(effect.raw_p):
         raw += f" With nothing held constant, β = {two_places(effect.raw_beta)}"
         raw += f" ({p_phrase(effect.raw_p)})."
     return (
-        f"{link_in_words(effect)} (β = {two_places(effect.beta)}, 95% CI "
+        f"{link_in_words(effect)} (β = {two_places(effect.beta)}{scale}, 95% CI "
         f"{two_places(effect.ci_low)} to {two_places(effect.ci_high)}; {_both_p(effect)}; "
         f"{_cases(effect)} in {counted(effect.teams, effect.team_kind)})."
         f"{_caveat(effect, f'β = {two_places(effect.detectable)}')}{raw}"
