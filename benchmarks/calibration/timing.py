@@ -34,6 +34,10 @@ def _following(latency: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return latency
 
 
+def _closing(latency: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return latency + rng.choice([-0.5, 0.5], (len(latency), 1)) * _SIDE * (1 - _TIME)
+
+
 def _wandering(latency: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return latency + 0.5 * np.sin(2 * np.pi * (4 * _TIME + rng.random((len(latency), 1))))
 
@@ -43,7 +47,7 @@ EFFECTS: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
     "re-paired": lambda latency, rng: latency,
     "drifting": lambda latency, rng: latency + _TIME - 0.5,
     "shared level": lambda latency, rng: latency + rng.normal(0, 0.4, (len(latency), 1)),
-    "closing gap": lambda latency, rng: latency + 0.5 * _SIDE * (1 - _TIME),
+    "closing gap": _closing,
     "following": _following,
     "wandering together": _wandering,
 }

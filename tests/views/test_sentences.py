@@ -86,7 +86,8 @@ def test_comparisons_that_cannot_reach_significance_are_not_called_alike(study):
         "By game, all 3 comparisons have too few teams to tell."
     ]
     assert sentences.comparisons_in_words(pairs.assign(smallest_p=[0.01, 0.3, 0.3])) == [
-        "By game, a clear difference shows in none of 1 pair of levels. Too few teams to tell: 2 more."
+        "By game, a clear difference shows in none of 1 pair of levels. "
+        "Too few teams to tell: 2 more."
     ]
 
 

@@ -13,6 +13,7 @@ from entrain_core.errors import InputError
 from entrain_core.measures import registry
 from entrain_core.measures.acoustic.analysis import acoustic_tables
 from entrain_core.measures.acoustic.data import FEATURES, AcousticData
+from entrain_core.measures.acoustic.proximity import MOSTLY_ZERO
 from entrain_core.measures.arrays import group_sums
 from entrain_core.measures.convergence.analysis import team_convergence
 from entrain_core.measures.options import AcousticOptions, ConvergenceOptions
@@ -113,7 +114,7 @@ def _with_constants(corpus: Corpus, names: Iterable[str]) -> pd.DataFrame:
 
 
 def _tables(data: AcousticData, features: pd.DataFrame, options: ConvergenceOptions) -> Tables:
-    varying = {name: data.values(name) for name in data.features}
+    varying = {name: data.values(name) for name in data.features if name not in MOSTLY_ZERO}
     curves = team_convergence(
         data.corpus, pd.DataFrame(varying, features.index), options, data.seed
     )
@@ -145,8 +146,6 @@ def checked_features(corpus: Corpus, names: Sequence[str]) -> list[str]:
         if len(text := values[pd.to_numeric(values, errors="coerce").isna()]):
             where = utterances["conversation"][text.index[0]]
             problem += f": it has {text.iloc[0]!r:.40} in the conversation {where}"
-        elif not alike:
-            problem += ", or it is empty"
         raise InputError(problem, f"Choose from {', '.join(choices)}." if choices else remedy)
     return list(dict.fromkeys(found))
 

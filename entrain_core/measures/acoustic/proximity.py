@@ -21,6 +21,9 @@ from entrain_core.measures.baselines.trends import Trend, fit_trend
 from entrain_core.measures.exchanges import TurnScore
 from entrain_core.tables import Tables
 
+# Speakers who both drift toward such a feature's floor seem to converge, and to vary together. So
+# it has no turn convergence, curve or TAMA.
+MOSTLY_ZERO = ("overlap",)
 _MIN_EXCHANGES = 4
 _TOO_FEW = f"Fewer than {_MIN_EXCHANGES} exchanges count, or their values don't vary."
 _SHARED_MICROPHONE = (
@@ -206,6 +209,8 @@ def turn_convergence(data: AcousticData, feature: str) -> Tables:
     correction: r with :func:`_own_distances` in place of |x - y| in its numerator. Nearby turns are
     no baseline here, because they converge just as the real prompts do.
     """
+    if feature in MOSTLY_ZERO:
+        return {}
     ends, starts, counts = data.edges(feature)
     prompt, reply = data.prompts[counts], data.replies[counts]
     x, y, start = ends.value[prompt], starts.value[reply], starts.time[reply]

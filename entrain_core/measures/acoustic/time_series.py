@@ -13,6 +13,7 @@ import numpy as np
 
 from entrain_core.corpus.words import spans
 from entrain_core.measures.acoustic.data import AcousticData
+from entrain_core.measures.acoustic.proximity import MOSTLY_ZERO
 from entrain_core.measures.arrays import group_means, known_mean
 from entrain_core.measures.options import AcousticOptions
 from entrain_core.tables import Tables
@@ -34,9 +35,8 @@ def tama(data: AcousticData, feature: str) -> Tables:
     In a group it is averaged over the pairs who have an exchange. ``n`` counts the frames that a
     pair shares. Who follows whom is the highest r with the follower at least one step behind.
     """
-    # One speaker's long turn is the other's silence. Overlap is mostly 0, so that no polynomial
-    # follows its drift.
-    if feature in data.lengths or feature == "overlap":
+    # One speaker's long turn is the other's silence.
+    if feature in data.lengths or feature in MOSTLY_ZERO:
         return {}
     a, b = np.unique(np.sort(data.pairs[1:], axis=0), axis=1)
     lags, series = data.options.lags, _moving_averages(data, feature)

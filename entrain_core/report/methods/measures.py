@@ -68,7 +68,16 @@ def _network(study: Study) -> Iterator[str]:
             "The default network is Entrain's own, and not Yu et al.'s: it keeps their stylebook, "
             "matching and aggregation, with other layers, sizes and training data."
         )
-    yield "Response match, the replies' mean score beyond chance, is Entrain's own measure."
+    if "surrogate" not in study.measures:  # Format 1.
+        yield "Response match, the replies' mean score beyond chance, is Entrain's own measure."
+        return
+    yield (
+        "Response match, Entrain's own measure, is the mean score of each turn against the turn "
+        "that it answers. Its chance levels took the nearest matching turn on each side of the "
+        "prompt, and one surrogate for each of these three turns."
+    )
+    if len(study.table("exchanges", "style")) > (most := study.settings.style.compared_replies):
+        yield f"They were drawn for an even sample of about {most:,} replies."
 
 
 def _context(study: Study) -> Iterator[str]:
@@ -85,7 +94,7 @@ def _context(study: Study) -> Iterator[str]:
     if used.partner_only or config.partner_only:
         yield f"{last} of the other speakers, {cut}."
     else:
-        yield f"{last} of all speakers (for response match, of the other speakers), {cut}."
+        yield f"{last} of all speakers, {cut}."
     yield "Letter case, full stops and commas were ignored."
     if record.is_adaptable:
         given = "given" if used.adapt else "not given"
@@ -205,7 +214,9 @@ def _chance(used: PairingOptions, rows: pd.DataFrame) -> Iterator[str]:
 def exchanges(study: Study) -> Iterator[str]:
     """How turn-level chance was drawn. Results of earlier versions have no such table."""
     rows = measured(study)
-    if "surrogate" not in rows or study.table("speaker_lags").empty:
+    if "surrogate" not in rows or not any(
+        len(study.table("exchanges", each)) for each in study.families
+    ):
         return
     yield (
         "Each score s(x, y) of a prompt x and its reply y had two chance levels. The surrogate "
@@ -220,7 +231,8 @@ def exchanges(study: Study) -> Iterator[str]:
         yield (
             "For turn proximity and synchrony, the term S(x, y) − S(x′, y) was replaced by "
             "removing each speaker's least-squares trend in time (cubic) and log length, and the "
-            "corpus's mean at each opening and closing turn."
+            "corpus's mean at each opening and closing turn. For synchrony, the trend was fitted "
+            "without the reply, and without the partner's turn after it."
         )
 
 

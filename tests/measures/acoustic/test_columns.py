@@ -111,10 +111,11 @@ def test_a_column_that_reading_took_for_metadata_is_still_a_feature(tmp_path):
     utterances = random_corpus(teams=1, utterances=8).utterances[
         ["conversation", "speaker", "text"]
     ]
-    utterances = utterances.assign(Same=5, own=[1, 3] * 8)
-    study = analyze(utterances, tmp_path, only=[], features=["same", "own"], jobs=1)
+    utterances = utterances.assign(Same=5, own=[1, 3] * 8, blank=np.nan)
+    study = analyze(utterances, tmp_path, only=[], features=["same", "own", "blank"], jobs=1)
     rows = study.measures.set_index(["feature", "measure"]).sort_index()
     assert rows["note"]["Same", "turn_synchrony"].tolist() == ["The values don't vary."] * 2
+    assert set(rows["note"]["blank", "turn_synchrony"]) == {"Fewer than two speakers have a value."}
     assert rows["value"]["own", "session_proximity"].tolist() == [-2, -2]
 
 
