@@ -88,7 +88,7 @@ SAID = {
 }
 # These count only with tiers or results that the demo lacks.
 BY_THE_DATA = {
-    "style": {"twin"},
+    "style": {"twin", "compared_replies"},
     "intonation": {"use_tiers", "phrase_tier", "accent_tier", "content_tags"},
     "lexical": {"curve_columns", "shared_expressions", "tagger", "semantic", "encoder"},
     "acoustic": {"voice_quality"},
