@@ -95,12 +95,21 @@ def test_without_sound_its_results_outlast_an_update(reviewed, tmp_path):
     assert len(pack(opened, io.BytesIO())) == opened.corpus.recordings["path"].nunique()
 
 
-def test_without_sound_a_change_says_what_an_update_would_lose(reviewed, tmp_path):
+def test_without_sound_reviews_hold_and_only_new_tracking_is_refused(reviewed, tmp_path):
     file = packed(reviewed, sound=False)
     opened = unpack(file, tmp_path, "quiet.zip")
     assert notice_without_sound(opened) == ""
     opened.change_settings(seed=7)
     assert notice_without_sound(opened) == ""
+    with_sound = unpack(packed(reviewed), tmp_path / "home", "whole.zip")
+    with_sound.change_settings(seed=7)
+    for study in (opened, with_sound):
+        update(study, only=["intonation"], jobs=1)
+    assert opened.is_current("intonation") and opened.index.reviewed
+    pd.testing.assert_frame_equal(opened.contours, with_sound.contours)
+    pd.testing.assert_frame_equal(
+        opened.table("measures", "intonation"), with_sound.table("measures", "intonation")
+    )
     opened.change_settings(intonation={"pitch_floor": 90})
     assert "leaves Intonation out of the tests" in notice_without_sound(opened)
     assert earlier_copy(file, tmp_path) == opened.path
