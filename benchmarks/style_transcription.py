@@ -36,36 +36,40 @@ HABITS: dict[str, Callable[[str], str]] = {
 }
 
 
-def scores(model: StyleModel, talk: pd.DataFrame, masked: bool = False) -> pd.Series:
-    contexts = context_rows(talk, 10)
+def scores(model: StyleModel, utterances: pd.DataFrame, masked: bool = False) -> pd.Series:
+    contexts = context_rows(utterances, 10)
     rows = np.flatnonzero(contexts[:, 0] >= 0)
-    adapted = model.adapt(talk["spoken"])
-    g = adapted.score_rows(talk["spoken"].tolist(), contexts[rows], rows, masked=masked)
-    return pd.Series(g, talk.index[rows])
+    adapted = model.adapt(utterances["spoken"])
+    g = adapted.score_rows(utterances["spoken"].tolist(), contexts[rows], rows, masked=masked)
+    return pd.Series(g, utterances.index[rows])
 
 
-def transcription_effects(model: StyleModel, talk: pd.DataFrame) -> pd.DataFrame:
-    published, rows = scores(model, talk), {}
+def transcription_effects(model: StyleModel, utterances: pd.DataFrame) -> pd.DataFrame:
+    published, rows = scores(model, utterances), {}
     for name, habit in HABITS.items():
-        changed = talk.assign(spoken=talk["spoken"].map(habit))
+        changed = utterances.assign(spoken=utterances["spoken"].map(habit))
         g = scores(model, changed[changed["spoken"].str.contains(r"\w")])
         rows[name] = g.corr(published), g.mean() - published.mean()
 
     sides = ["conversation", "speaker"]
-    opens = (talk[sides] != talk[sides].shift()).any(axis=1)
+    opens = (utterances[sides] != utterances[sides].shift()).any(axis=1)
     joined = {"conversation": "first", "speaker": "first", "spoken": " ".join}
-    turns = talk.groupby(opens.cumsum()).agg(joined)
+    turns = utterances.groupby(opens.cumsum()).agg(joined)
     one, other = (
         table.assign(g=g).groupby(sides)["g"].mean()
-        for table, g in ((talk, published), (turns, scores(model, turns)))
+        for table, g in ((utterances, published), (turns, scores(model, turns)))
     )
     rows["whole turns as utterances"] = other.corr(one), other.mean() - one.mean()
     return pd.DataFrame(rows, ["r", "change"]).T
 
 
-def echo_effects(model: StyleModel, talk: pd.DataFrame) -> pd.DataFrame:
+def echo_effects(model: StyleModel, utterances: pd.DataFrame) -> pd.DataFrame:
     """The mean g after prompts of five words or more, for three kinds of response."""
-    rng, texts, contexts = np.random.default_rng(0), talk["spoken"].tolist(), context_rows(talk, 5)
+    rng, texts, contexts = (
+        np.random.default_rng(0),
+        utterances["spoken"].tolist(),
+        context_rows(utterances, 5),
+    )
     rows = [row for row in np.flatnonzero(contexts[:, 4] >= 0) if texts[row - 1].count(" ") > 3]
     responses = {
         "the prompt repeated": [texts[row - 1] for row in rows],
@@ -89,14 +93,16 @@ def main() -> None:
     model = load_model(arguments.model)
     for name in arguments.corpora:
         corpus = read_corpus(CORPORA / name)
-        talk, conversations = spoken_utterances(corpus), corpus.conversations
+        utterances, conversations = spoken_utterances(corpus), corpus.conversations
         if "split" in conversations:
-            talk = talk[
-                talk["conversation"].isin(conversations.query("split == 'test'")["conversation"])
+            utterances = utterances[
+                utterances["conversation"].isin(
+                    conversations.query("split == 'test'")["conversation"]
+                )
             ]
-        talk = talk.head(arguments.cases)
-        print(name, transcription_effects(model, talk).round(3), sep="\n")
-        print(echo_effects(model, talk).round(2))
+        utterances = utterances.head(arguments.cases)
+        print(name, transcription_effects(model, utterances).round(3), sep="\n")
+        print(echo_effects(model, utterances).round(2))
 
 
 if __name__ == "__main__":

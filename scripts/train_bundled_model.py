@@ -99,17 +99,17 @@ def read_parts(names: list[str]) -> tuple[Corpora, Corpora]:
     training, validation = {}, {}
     for name in names:
         corpus = read_corpus(CORPORA / name)
-        talk = spoken_utterances(corpus)
-        part = talk["conversation"].map(split_conversations(corpus.conversations, 0.05, 0))
+        table = spoken_utterances(corpus)
+        part = table["conversation"].map(split_conversations(corpus.conversations, 0.05, 0))
         if "split" not in corpus.conversations:
             part = part.replace("test", "validation")
-        training[name], validation[name] = talk[part == "train"], talk[part == "validation"]
+        training[name], validation[name] = table[part == "train"], table[part == "validation"]
     return training, validation
 
 
 def shared_words(corpora: Corpora, count: int) -> list[str]:
     """The words with the highest geometric mean frequency, which no single corpus's topic has."""
-    counts = pd.DataFrame({name: count_words(talk["spoken"]) for name, talk in corpora.items()})
+    counts = pd.DataFrame({name: count_words(table["spoken"]) for name, table in corpora.items()})
     shares = (counts / counts.sum()).fillna(0)
     return list(np.log(shares + 2e-5).mean(axis=1).nlargest(count).index)
 
@@ -134,9 +134,9 @@ def as_pairs(utterances: pd.DataFrame, seed: int) -> pd.DataFrame:
 class View:
     """Batches from one corpus in one form. In a mixed batch, the form would reveal the answer."""
 
-    def __init__(self, talk: pd.DataFrame, vocabulary: Vocabulary, config: ModelConfig) -> None:
+    def __init__(self, table: pd.DataFrame, vocabulary: Vocabulary, config: ModelConfig) -> None:
         self.vocabulary, self.size = vocabulary, config.batch_size
-        self.examples = make_examples(talk, vocabulary, config)
+        self.examples = make_examples(table, vocabulary, config)
         self.sampler, self.pool = ranking_sampler(self.examples, config), self.examples.pool
         self.adapted = self._adapted_to(self.examples.responses)
         is_content = [
@@ -192,8 +192,8 @@ def mixed_sampler(
     if "ami" in corpora:
         corpora = corpora | {"ami as dialogues": as_pairs(corpora["ami"], config.seed)}
     views, shares = [], []
-    for name, talk in corpora.items():
-        for form, share in zip((talk, without_question_marks(talk)), SHARES[name], strict=True):
+    for name, table in corpora.items():
+        for form, share in zip((table, without_question_marks(table)), SHARES[name], strict=True):
             if share:
                 views.append(View(form, vocabulary, config))
                 shares.append(share)
@@ -211,9 +211,9 @@ def make_stylebook(
 ) -> ContextualStylebook:
     """Trained on every corpus's speakers and openings, and on AMI's dialogue acts."""
     samplers, labels = {}, None
-    for name, talk in corpora.items():
-        examples = make_examples(talk, vocabulary, config)
-        samplers[name] = SpeakerSampler(talk, examples.texts, examples.responses)
+    for name, table in corpora.items():
+        examples = make_examples(table, vocabulary, config)
+        samplers[name] = SpeakerSampler(table, examples.texts, examples.responses)
     if "ami" in corpora:
         labelled = corpora["ami"].dropna(subset="dialogue_act")
         labelled = labelled[~labelled["spoken"].map(split_words).map(tuple).duplicated()]
@@ -258,7 +258,7 @@ def train(names: list[str], steps: int, folder: Path) -> None:
     trained, validated = (
         np.unique(
             np.concatenate(
-                [record.merge_fingerprints(record.fingerprints(talk)) for talk in part.values()]
+                [record.merge_fingerprints(record.fingerprints(table)) for table in part.values()]
             )
         )
         for part in (training, held_out)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from entrain_core.style.spelling import SplitTexts, split_texts
-from entrain_core.style.vocabulary import pieces
+from entrain_core.style.vocabulary import WITHHELD, pieces
 
 WORDS, KNOWN, FOREIGN = range(3)
 
@@ -44,7 +44,8 @@ class LanguageFilter:
 
     def __init__(self, counts: dict[str, int]) -> None:
         self._counts = {word: n for word, n in counts.items() if _is_word(word)}
-        self._least = max(_MIN_COUNT, _MIN_FREQUENCY * sum(self._counts.values()))
+        self._total = sum(self._counts.values()) + counts.get(WITHHELD, 0)
+        self._least = max(_MIN_COUNT, _MIN_FREQUENCY * self._total)
 
     @cached_property
     def _scripts(self) -> set[str]:
@@ -62,7 +63,7 @@ class LanguageFilter:
         is too high for a small corpus, whose words come in bursts, so it is squared.
         """
         counts = np.array(list(self._counts.values()))
-        return (counts[counts > self._least].sum() / max(counts.sum(), 1)) ** 2
+        return (counts[counts > self._least].sum() / max(self._total, 1)) ** 2
 
     @cached_property
     def _is_english(self) -> bool:

@@ -3,7 +3,7 @@
 model.json                 configuration, calibration, and how the training went
 weights.safetensors
 subwords.json, words.json  the vocabulary
-corpus_words.json          the word counts of the corpus that it was adapted to, if any
+corpus_words.json          the word counts of the corpus that it was adapted to; else absent
 fingerprints.safetensors   of the conversations that it was trained and validated on
 fold-2/, fold-3/, ...      after cross-fitting, the other folds' models
 no-stylebook/              optionally, its twin without the stylebook

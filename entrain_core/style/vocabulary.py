@@ -13,6 +13,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from safetensors.numpy import load_file
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
 
@@ -28,6 +29,7 @@ BOUNDARY = "</s>"
 UNKNOWN = "<unk>"
 PIECES_PER_WORD = 6
 MASK = "<mask>"  # Stands for a content word. No text is split into it.
+WITHHELD = "<withheld>"  # In word counts, the total of the words that a model must not list.
 
 # A corpus's word frequencies are smoothed with this many tokens of the training text.
 _PRIOR_TOKENS = 2000
@@ -108,6 +110,21 @@ def count_words(utterances: Iterable[str]) -> dict[str, int]:
     return split_texts(utterances).counts()
 
 
+def private_words(utterances: pd.DataFrame) -> set[str]:
+    """The words that only one ``team`` has ``spoken``, such as its members' names."""
+    by_team = utterances.groupby("team")["spoken"]
+    teams = Counter(chain.from_iterable(count_words(texts) for _, texts in by_team))
+    return {word for word, count in teams.items() if count == 1}
+
+
+def withheld(counts: Mapping[str, int], private: Collection[str]) -> dict[str, int]:
+    """The counts in alphabetical order, with those of the ``private`` words under WITHHELD."""
+    merged: Counter[str] = Counter()
+    for word, count in counts.items():
+        merged[WITHHELD if word in private else word] += count
+    return dict(sorted(merged.items()))
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """Byte-pair subwords and word counts.
@@ -125,10 +142,15 @@ class Vocabulary:
 
     @classmethod
     def learn(
-        cls, utterances: Iterable[str], config: ModelConfig, subwords: Tokenizer | None = None
+        cls,
+        utterances: Iterable[str],
+        config: ModelConfig,
+        subwords: Tokenizer | None = None,
+        private: Collection[str] = (),
     ) -> "Vocabulary":
-        """Count the words, and learn subwords unless they are given."""
-        words = [split_words(text) for text in utterances]
+        """Count the words, and learn subwords unless they are given. No ``private`` one is kept."""
+        split = [split_words(text) for text in utterances]
+        words = [[word for word in each if word not in private] for each in split]
         if subwords is None:
             subwords = subword_tokenizer(models.BPE(unk_token=UNKNOWN))
             trainer = trainers.BpeTrainer(
@@ -140,7 +162,12 @@ class Vocabulary:
             subwords.train_from_iterator(map(" ".join, words), trainer)
         counts = Counter(chain.from_iterable(words))
         commonest = [word for word, _ in counts.most_common(config.style_words)]
-        return cls(subwords, dict(sorted(counts.items())), commonest)
+        return cls(subwords, withheld(Counter(chain.from_iterable(split)), private), commonest)
+
+    @cached_property
+    def _commonest(self) -> list[tuple[str, int]]:
+        listed = Counter({word: n for word, n in self.counts.items() if word != WITHHELD})
+        return listed.most_common(_COMMONEST)
 
     @cached_property
     def function_words(self) -> frozenset[str]:
@@ -148,7 +175,7 @@ class Vocabulary:
         listed = sum(self.counts.get(word, 0) for word in _ENGLISH_FUNCTION_WORDS)
         if listed > _ENGLISH_SHARE * sum(self.counts.values()):
             return _ENGLISH_FUNCTION_WORDS
-        return frozenset(word for word, _ in Counter(self.counts).most_common(_COMMONEST))
+        return frozenset(word for word, _ in self._commonest)
 
     def tokenize(self, utterances: Sequence[str], config: ModelConfig) -> TokenizedTexts:
         """The paper's tokens are subwords. The default preset's are words, spelled by subwords."""
@@ -171,7 +198,7 @@ class Vocabulary:
             lengths=lengths,
             spelling=spelling,
             pieces=self._pieces(words, config),
-            rarity=1 - np.log1p(counts) / np.log1p(max(self.counts.values(), default=1)),
+            rarity=1 - np.log1p(counts) / np.log1p(max((n for _, n in self._commonest), default=1)),
             surprisal=self.surprisal(spelling),
             style_word=np.array([places.get(word, 0) for word in words]),
             vectors=word_vectors(words) if config.word_vectors else no_vectors,

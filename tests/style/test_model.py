@@ -90,8 +90,10 @@ def test_repeating_a_word_counts_for_less_where_it_is_common(bundled, tmp_path):
     common = bundled.adapt(["a lantern"] * 3000)
     assert common.score(*pair) < bundled.score(*pair) - 0.05
     np.testing.assert_array_equal(common.embed(pair[1]), bundled.embed(pair[1]))
-    common.save(tmp_path)
-    assert load_model(tmp_path).score(*pair) == common.score(*pair)
+    for model in (common, bundled):
+        model.save(tmp_path)
+        assert load_model(tmp_path).score(*pair) == model.score(*pair)
+    assert not (tmp_path / record.CORPUS_WORDS).exists()
 
 
 @pytest.mark.parametrize(

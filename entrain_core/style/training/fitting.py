@@ -34,7 +34,7 @@ from entrain_core.style.training.sampling import (
 )
 from entrain_core.style.training.style_objective import SpeakerSampler, train_stylebook
 from entrain_core.style.training.trainer import Trainer, Validation
-from entrain_core.style.vocabulary import Vocabulary, read_bpemb
+from entrain_core.style.vocabulary import Vocabulary, private_words, read_bpemb, withheld
 
 CHECKPOINT = "checkpoint.safetensors"
 LEAST_EXAMPLES = 16
@@ -165,6 +165,7 @@ def train_model(
     if not len(validation.candidates):
         validation = validation_on(utterances, vocabulary, config, evaluation_size(config, minutes))
     model = calibrated(network, vocabulary, [validation], count, history)
+    model = model.with_counts(withheld(vocabulary.corpus_counts, private_words(utterances)))
     model.save(folder)
     for file in folder.glob("checkpoint.*"):
         file.unlink()
@@ -184,7 +185,9 @@ def _random_start(
     utterances: pd.DataFrame, config: ModelConfig, bpemb: Path | None
 ) -> tuple[StylebookNetwork, Vocabulary]:
     subwords, vectors = read_bpemb(bpemb, config.width) if bpemb else (None, None)
-    vocabulary = Vocabulary.learn(utterances["spoken"], config, subwords)
+    # Without its words, a model of a single team would know no language.
+    private = private_words(utterances) if utterances["team"].nunique() > 1 else ()
+    vocabulary = Vocabulary.learn(utterances["spoken"], config, subwords, private)
     network = build_network(config, vocabulary)
     if vectors is not None:
         network.pieces.weight.data = torch.tensor(vectors)

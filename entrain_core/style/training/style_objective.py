@@ -54,12 +54,12 @@ class SpeakerSampler:
 
     def __init__(self, utterances: pd.DataFrame, texts: TokenizedTexts, numbers: np.ndarray):
         self.texts = texts
-        talk = utterances[["conversation", "person"]].assign(text=numbers)
-        talk = talk[texts.lengths[numbers] > 1]
-        by_conversation = talk.groupby("conversation")["text"]
+        rows = utterances[["conversation", "person"]].assign(text=numbers)
+        rows = rows[texts.lengths[numbers] > 1]
+        by_conversation = rows.groupby("conversation")["text"]
         size = by_conversation.transform("size")
         stretch = by_conversation.cumcount() * np.maximum(size // _STRETCH, 2) // size
-        sides = talk.assign(stretch=stretch).groupby(["conversation", "stretch", "person"])["text"]
+        sides = rows.assign(stretch=stretch).groupby(["conversation", "stretch", "person"])["text"]
         table = sides.agg(list).reset_index()
         table = table[table["text"].map(len) >= _LEAST_PER_SIDE]
         table = table[table.duplicated("person", keep=False)].reset_index(drop=True)
@@ -81,8 +81,8 @@ class SpeakerSampler:
         chosen = rng.choice(len(self.stretches), count, replace=False, p=weights / weights.sum())
         sides = [side for each in chosen for side in rng.permutation(self.stretches[each])[:2]]
         sides += [rng.choice(self._elsewhere(side)) for side in sides]
-        said = [np.resize(rng.permutation(self.sides[s]), _UTTERANCES_PER_SIDE) for s in sides]
-        return np.array(said), self.person[sides]
+        numbers = [np.resize(rng.permutation(self.sides[s]), _UTTERANCES_PER_SIDE) for s in sides]
+        return np.array(numbers), self.person[sides]
 
     def _elsewhere(self, side: int) -> np.ndarray:
         own = np.flatnonzero(self.person == self.person[side])
@@ -164,8 +164,8 @@ def train_stylebook(
         )
         loss = _OPENING_WEIGHT * opening_loss(stylebook(*read)[:, opening_heads], *read)
         if corpus.stretches:
-            said, person = corpus.draw(rng)
-            loss += speaker_loss(stylebook(*_read(corpus.texts, said.ravel())), person)
+            numbers, person = corpus.draw(rng)
+            loss += speaker_loss(stylebook(*_read(corpus.texts, numbers.ravel())), person)
         if labels:
             chosen = rng.choice(len(acts), _UTTERANCES_PER_STEP, p=act_weights / act_weights.sum())
             embeddings = stylebook(*_read(labels.texts, chosen))[:, ACT].flatten(1)

@@ -228,3 +228,17 @@ def test_another_language_or_talk_that_the_bundled_model_saw_starts_from_scratch
     seen = np.sort(fingerprints(english)["c0"])
     monkeypatch.setattr(record, "read_fingerprints", lambda _: (seen, seen[:0]))
     assert not fitting.starting_config(DEFAULT, english).pretrained
+
+
+@pytest.mark.parametrize("pretrained", [True, False])
+def test_a_model_does_not_list_a_word_that_only_one_team_uses(tmp_path, pretrained):
+    table = echoing(5, 30, CONTENT_WORDS.split()).utterances[["conversation", "speaker", "text"]]
+    names = dict(
+        zip(table["conversation"].unique(), ["xaq", "xeq", "xiq", "xoq", "xuq"], strict=True)
+    )
+    table["text"] += " the zorblax " + table["conversation"].map(names)
+    config = DEFAULT.model_copy(update={"epochs": 0.05, "pretrained": pretrained})
+    trained = cross_fitting.train_single(build_corpus(table), tmp_path, config)
+    assert trained.record.config.pretrained == pretrained
+    stored = "".join(file.read_text("utf-8") for file in tmp_path.glob("*.json"))
+    assert "zorblax" in stored and not any(name in stored for name in names.values())
