@@ -28,9 +28,9 @@ from entrain_core.style.spelling import split_texts
 from entrain_core.style.stylebook import HEADS, sum_runs
 from entrain_core.style.vocabulary import BOUNDARY, TokenizedTexts, Vocabulary, count_words
 
-_PAIRS_PER_BATCH = {"default": 3072, "paper": 256}
+_PAIRS_PER_BATCH = {"default": 6144, "paper": 256}
 _RESPONSE_BUCKETS, _CONTEXT_BUCKETS = (3, 7, 14, 28), (6, 17)
-_TOKENS_PER_BATCH = 20_000
+_TOKENS_PER_BATCH = 40_000
 
 
 def build_network(config: ModelConfig, vocabulary: Vocabulary) -> StylebookNetwork:
@@ -52,9 +52,13 @@ def pair_logits(
     network.eval()
     logits = np.empty(len(responses))
     step = _PAIRS_PER_BATCH[network.config.preset]
-    for first in range(0, len(responses), step):
-        chunk = slice(first, first + step)
-        batch = make_batch(texts, contexts[chunk], responses[chunk], network.config)
+    todo = [np.arange(at, min(at + step, len(responses))) for at in range(0, len(responses), step)]
+    while todo:
+        rows = todo.pop()
+        batch = make_batch(texts, contexts[rows], responses[rows], network.config)
+        if len(batch.tokens) > _TOKENS_PER_BATCH and len(rows) > 1:
+            todo += np.array_split(rows, 2)
+            continue
         encoded = network.encode(texts, batch)
         lengths = batch.span_lengths[batch.response_spans], (batch.context_tokens >= 0).sum(1)
         buckets = np.digitize(lengths[0], _RESPONSE_BUCKETS) * (len(_CONTEXT_BUCKETS) + 1)
@@ -62,7 +66,7 @@ def pair_logits(
         for bucket in np.unique(buckets):
             pairs = np.flatnonzero(buckets == bucket)
             found = network.match(encoded, batch.of_pairs(pairs)).logits
-            logits[first + pairs] = found.cpu().numpy().ravel()
+            logits[rows[pairs]] = found.cpu().numpy().ravel()
     return logits
 
 

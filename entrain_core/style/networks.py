@@ -152,7 +152,7 @@ class Encoded(NamedTuple):
     words: np.ndarray  # (tokens,) equal for the same word
     surprisal: np.ndarray  # (tokens,)
     bigrams: np.ndarray  # (tokens,) equal for the same word after the same word
-    related: np.ndarray  # (types, types) from 0 to 1.5
+    cosines: np.ndarray  # (types, types) of the pretrained vectors
 
 
 class DefaultNetwork(StylebookNetwork):
@@ -243,7 +243,7 @@ class DefaultNetwork(StylebookNetwork):
             words=words,
             surprisal=surprisal,
             bigrams=words * (words.max() + 2) + previous + 1,
-            related=(vectors @ vectors.T).float().sub_(RELATED).relu_().mul_(2).numpy(),
+            cosines=(vectors @ vectors.T).float().numpy(),
         )
 
     def _hybrid_tokens(self, texts: TokenizedTexts, batch: Batch) -> Tensor:
@@ -251,9 +251,12 @@ class DefaultNetwork(StylebookNetwork):
         if (stylebook := self.contextual_stylebook) is None:
             return take(self.hybrid(texts, batch.types), batch.tokens)
         words = texts.style_word[batch.types][batch.tokens]
-        style = stylebook.output(stylebook.eval().attention(words, batch.lengths))
+        attention = stylebook.eval().attention(words, batch.lengths).flatten(1)
+        # from_style(output(attention)), with the two linear maps multiplied first.
+        by_head = self.from_style.weight.unflatten(1, (HEADS, -1))
+        by_entry = torch.einsum("hew,ohw->heo", stylebook.centred_values, by_head)
         plain = take(self.embed(texts, batch.types), batch.tokens)
-        return self.norm(plain + self.from_style(style.flatten(1)))
+        return self.norm(torch.addmm(plain, attention, by_entry.flatten(0, 1)))
 
     def _convolve(self, states: Tensor, batch: Batch) -> Tensor:
         from_start, from_end = distances_to_edges(batch.lengths)
@@ -340,27 +343,27 @@ class DefaultNetwork(StylebookNetwork):
             [KEY, VALUE], -1
         )
 
-        same_word, same_bigram, related = (
-            self.tensor(found, query.dtype)
-            for found in _repetitions(encoded, batch, in_response, in_context)
-        )
+        repetitions = self.tensor(_repetitions(encoded, in_response, in_context), query.dtype)
         by_age = self.tensor(ages[..., None] == np.arange(AGES), query.dtype)
-        counts = torch.cat([same_word @ by_age, same_bigram @ by_age, related @ by_age], -1)
-        scores = (query * KEY**-0.5) @ key.mT + same_word * (word_bias + 2)
+        counts = (repetitions.flatten(2, 3) @ by_age).unflatten(2, (-1, 3)).flatten(3)
+        scores = (query * KEY**-0.5) @ key.mT + repetitions[..., 0, :] * (word_bias + 2)
         padding = self.tensor((in_context[:, :, None] < 0) * MASKED, query.dtype)
         attention = (scores + padding).softmax(-1)
         features = torch.cat([(attention @ value) * value_gate, 3 * counts.sqrt()], -1)
         return (self.matcher(features) + bias).relu() * weight, attention, counts
 
 
-def _repetitions(
-    encoded: Encoded, batch: Batch, in_response: np.ndarray, in_context: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Where a context token is a response token's word, ends its bigram, or is a related word."""
+def _repetitions(encoded: Encoded, in_response: np.ndarray, in_context: np.ndarray) -> np.ndarray:
+    """Where a context token is a response token's word, ends its bigram, or is a related word.
+
+    The axes are (groups, contexts, response tokens, these three, context tokens). A related word
+    counts 2 (cosine - RELATED).
+    """
     in_response, in_context = in_response[:, None, :, None], in_context[:, :, None, :]
-    same_word = encoded.words[in_response] == encoded.words[in_context]
-    same_bigram = encoded.bigrams[in_response] == encoded.bigrams[in_context]
-    related = encoded.related.take(
-        batch.tokens[in_response] * len(batch.types) + batch.tokens[in_context]
-    )
-    return same_word, same_bigram, related * ~same_word
+    own, other = encoded.words[in_response], encoded.words[in_context]
+    found = np.empty((*other.shape[:2], own.shape[2], 3, other.shape[3]), np.float32)
+    found[..., 0, :] = same_word = own == other
+    found[..., 1, :] = encoded.bigrams[in_response] == encoded.bigrams[in_context]
+    cosines = encoded.cosines.take(own * len(encoded.cosines) + other)
+    found[..., 2, :] = 2 * (cosines - RELATED).clip(0) * ~same_word
+    return found

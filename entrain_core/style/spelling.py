@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -58,13 +58,18 @@ def split_words(text: str) -> list[str]:
         # By way of capitals, so that "ß" is read as "SS" is, and the Turkish "ı" as "I".
         text = unicodedata.normalize("NFKC", text.translate(_APOSTROPHES)).upper()
         text = unicodedata.normalize("NFKC", text.lower().replace("i\u0307", "i"))
-    text = _INNER_MARK.sub("", text.lower())
+    text = text.lower()
     if "'" in text:
         text = _LOOSE_CLITIC.sub("", text)
-    words = [_VARIANTS.get(word, word) for word in _WORD.findall(text)]
+    words = [word for spelling in text.split() for word in _words_in(spelling)]
     if "hmm" in words or "huh" in words:
         return _TWO_PART_BACKCHANNEL.sub(_joined, " ".join(words)).split()
     return words
+
+
+@lru_cache(100_000)
+def _words_in(spelling: str) -> tuple[str, ...]:
+    return tuple(_VARIANTS.get(word, word) for word in _WORD.findall(_INNER_MARK.sub("", spelling)))
 
 
 def _joined(backchannel: re.Match[str]) -> str:
@@ -93,4 +98,4 @@ class SplitTexts:
 
 def split_texts(texts: Iterable[str]) -> SplitTexts:
     """:func:`split_words` of each text."""
-    return SplitTexts.of(map(cache(split_words), texts))
+    return SplitTexts.of(map(split_words, texts))

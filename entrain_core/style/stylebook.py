@@ -90,10 +90,9 @@ class ContextualStylebook(nn.Module):
         states = gated_convolutions([self.convolution], states, lengths)
         return self.keys(states).float().unflatten(1, (HEADS, -1)).softmax(-1)
 
-    def output(self, attention: Tensor) -> Tensor:
-        """The values that ``attention`` selects, shape (rows, heads, HEAD_WIDTH)."""
-        centred = self.values - self.values.mean(1, keepdim=True)
-        return torch.einsum("rhe,hew->rhw", attention, centred).float()
+    @property
+    def centred_values(self) -> Tensor:
+        return self.values - self.values.mean(1, keepdim=True)
 
     def pooled(self, attention: Tensor, lengths: np.ndarray) -> Tensor:
         """Style embeddings, shape (utterances, heads, HEAD_WIDTH): weighted sums of the output.
@@ -106,7 +105,8 @@ class ContextualStylebook(nn.Module):
         weights = np.empty((len(from_start), HEADS, 1), np.float32)
         weights[:] = (DECAY**from_start + _LAST_TOKEN_WEIGHT * (from_end == 0))[:, None, None]
         weights[:, HABITS] = _HABIT_SCALE * np.repeat(lengths**-0.5, lengths)[:, None, None]
-        output = self.output(sum_runs(attention * self._tensor(weights), lengths))
+        totals = sum_runs(attention * self._tensor(weights), lengths)
+        output = torch.einsum("rhe,hew->rhw", totals, self.centred_values).float()
         parts = (output[:, part] for part in (ACT, OPENING))
         units = [functional.normalize(part.flatten(1)).view_as(part) for part in parts]
         return torch.cat([*units, output[:, HABITS]], 1)

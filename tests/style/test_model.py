@@ -28,7 +28,8 @@ def test_an_echo_scores_above_even_odds_and_a_stray_remark_below(bundled):
     assert 1 >= echo > 0.5 > other >= 0
 
 
-def test_a_score_does_not_depend_on_the_rest_of_the_call(bundled):
+def test_a_score_does_not_depend_on_the_rest_of_the_call(bundled, monkeypatch):
+    monkeypatch.setattr("entrain_core.style.model._TOKENS_PER_BATCH", 60)
     texts = example_utterances()["text"].tolist()[::5]
     contexts = [texts[max(i - 10, 0) : i] for i in range(len(texts))]
     alone = [bundled.score([c], [r])[0] for c, r in zip(contexts, texts, strict=True)]
