@@ -1,4 +1,7 @@
-"""The synthetic samples: what was planted in them is what the pipeline finds."""
+"""The synthetic samples: their stored results are the present code's, and are what was planted.
+
+If a test of the stored results fails, run `python -m scripts.make_sample_studies`.
+"""
 
 from pathlib import Path
 from random import Random
@@ -7,8 +10,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from entrain_core import views
+from entrain_core import analyze
 from entrain_core.study.library import sample_study
+from entrain_core.views import sentences
 from scripts.demo.melody import Tune, choose_tune
 from scripts.demo.teams import make_teams
 from scripts.make_demo import SEED
@@ -16,40 +20,60 @@ from scripts.make_sample_studies import analyzed
 
 ASSETS = Path(__file__).parent.parent / "assets"
 SIMILARITIES = ["jaccard", "cosine", "overlap", "levenshtein", "local_alignment"]
-
-pytestmark = pytest.mark.slow
+MEASURE = ["measure", "feature"]
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    return analyzed("demo", tmp_path_factory.mktemp("demo"))
+    return sample_study(tmp_path_factory.mktemp("demo"), "demo")
 
 
 @pytest.fixture(scope="module")
 def teams(tmp_path_factory):
-    return analyzed("teams", tmp_path_factory.mktemp("teams"))
+    return sample_study(tmp_path_factory.mktemp("teams"), "teams")
 
 
-@pytest.mark.parametrize("sample", ["demo", "teams"])
-def test_the_shipped_results_are_the_pipelines(sample, request, tmp_path):
-    """If this fails, run `python -m scripts.make_sample_studies`."""
-    fresh, shipped = request.getfixturevalue(sample), sample_study(tmp_path, sample)
-    assert shipped.families == fresh.families and shipped.is_current("statistics")
-    names = ["conversation", "measure", "feature"]
-    pd.testing.assert_frame_equal(shipped.measures[names], fresh.measures[names])
-    for column in ("value", "baseline"):
-        # Another processor rounds the model's scores differently, which can move an extreme.
-        same = np.isclose(
-            shipped.measures[column], fresh.measures[column], 0.02, 0.005, equal_nan=True
-        )
-        assert (
-            pd.Series(same).groupby([fresh.measures[name] for name in names[1:]]).mean().min() > 0.8
-        )
+def assert_same(stored, fresh, keys, columns):
+    """Another processor rounds the model's scores differently, which can move a few extremes."""
+    stored, fresh = (table.reset_index(drop=True) for table in (stored, fresh))
+    pd.testing.assert_frame_equal(stored[keys], fresh[keys])
+    same = np.isclose(stored[columns], fresh[columns], 0.02, 0.005, equal_nan=True)
+    shares = pd.DataFrame(same, columns=columns).groupby([fresh[key] for key in MEASURE]).mean()
+    assert shares[(shares <= 0.8).any(axis=1)].index.tolist() == []
+
+
+def test_the_stored_results_are_of_the_shipped_files(demo, teams):
+    assert demo.outdated == teams.outdated == {}
+
+
+def test_the_demos_stored_results_are_what_its_files_give(demo, tmp_path):
+    """The demo has every family. Chance, classes and tests all depend on the whole corpus."""
+    fresh = analyzed("demo", tmp_path)
+    assert fresh.families == demo.families
+    assert_same(demo.measures, fresh.measures, ["conversation", *MEASURE], ["value", "baseline"])
+    primary = (study.tests.query("status == 'primary'") for study in (demo, fresh))
+    assert_same(*primary, [*MEASURE, "contrast"], ["effect", "ci_low", "ci_high", "p_adjusted"])
+    assert list(fresh.regression) == list(demo.regression)
+
+
+def test_the_teams_stored_values_follow_from_a_team_of_three_and_one_of_four(teams, tmp_path):
+    utterances = pd.read_csv(ASSETS / "teams" / "utterances.csv")
+    two = utterances.query("conversation in ['team01', 'team02']")
+    fresh = analyze(two, tmp_path, only=["lexical", "timing"]).measures
+    # The corpus decides which words are frequent, and whether it is too large for expressions.
+    fresh = fresh.query("measure not in ['high_frequency_words', 'shared_expressions']")
+    keys = ["conversation", *MEASURE]
+    assert_same(fresh[keys].merge(teams.measures, "left"), fresh, keys, ["value"])
 
 
 def with_strength(study, sample, measure, feature):
     rows = study.measures.query("measure == @measure and feature == @feature")
     return rows.merge(pd.read_csv(ASSETS / "planted" / f"{sample}.csv"), on="conversation")
+
+
+def beyond_chance(study, table, query, by):
+    rows = study.table(table, "lexical").query(f"measure == 'turn_alignment' and {query}")
+    return rows.eval("excess = value - baseline").groupby(by)["excess"].mean()
 
 
 def planted_and_found(study, level, column):
@@ -58,10 +82,10 @@ def planted_and_found(study, level, column):
         ["conversation", "speaker", "start"]
     )[column]
     contours = study.table("contours", "intonation").query("level == @level")
-    said = study.utterances
+    utterances = study.utterances
     pairs = []
     for utterance, names in contours.groupby("utterance")["class_name"]:
-        labels = planted[tuple(said.loc[utterance, planted.index.names])].split()
+        labels = planted[tuple(utterances.loc[utterance, planted.index.names])].split()
         if len(labels) == len(names):
             pairs += zip(labels, names, strict=True)
     return pd.DataFrame(pairs, columns=["planted", "found"])
@@ -92,6 +116,11 @@ def test_planted_entrainment_beats_chance_and_is_higher_in_the_cooperative_game(
         ("levenshtein", "local_contour"),
         ("contour_similarity", "local_contour"),
         ("shared_expressions", "expression_repetition"),
+        ("turn_alignment", "unigrams"),
+        ("turn_alignment", "pos_bigrams"),
+        ("coordination", "function_words"),
+        ("convergence_slope", "style"),
+        ("turn_synchrony", "pitch_mean"),
         ("turn_synchrony", "intensity_mean"),
         ("tama", "pitch_mean"),
     ]:
@@ -103,15 +132,40 @@ def test_planted_entrainment_beats_chance_and_is_higher_in_the_cooperative_game(
         assert excess.corr(rows["strength"]) > 0.5, (measure, feature)
 
 
-def test_function_words_converge_with_the_planted_strength(demo):
-    rows = with_strength(demo, "demo", "convergence_slope", "function_words_unweighted")
+@pytest.mark.parametrize("feature", ["style", "function_words_unweighted"])
+def test_partners_converge_with_the_planted_strength(demo, feature):
+    rows = with_strength(demo, "demo", "convergence_slope", feature)
     assert rows["value"].corr(rows["strength"]) > 0.6
     assert (rows["value"] - rows["baseline"]).corr(rows["strength"]) > 0.5
 
 
+def test_the_demos_findings_are_the_planted_effects_and_no_others(demo):
+    def findings(tests, contrast):
+        rows = tests[(tests["contrast"] == contrast) & (tests["p_adjusted"] < 0.05)]
+        assert (rows["effect"] > 0).all()
+        return set(rows["feature"]), set(rows["level"].dropna()) - {""}
+
+    lexical = {"unigrams", "pos_bigrams", "function_words"}
+    planted, primary = (
+        lexical | {"pitch_mean", "local_contour"},
+        demo.tests.query("status == 'primary'"),
+    )
+    assert findings(primary, "chance") == (planted, set())
+    assert findings(primary, "condition") == (planted, {"cooperative"})
+    directed, follower = findings(demo.table("tests_by_role"), "role")
+    assert {"unigrams", "pos_bigrams"} <= directed <= lexical and follower == {"matcher"}
+
+
+def test_the_demos_wording_decays_over_the_partners_last_two_turns(demo):
+    words = "feature == 'unigrams' and source == 'partner'"
+    lags = beyond_chance(demo, "speaker_lags", words, "lag")
+    assert lags[1] > 1.5 * lags[3] and lags[3] > 2 * abs(lags[5])
+
+
 def test_a_failed_recheck_is_said_once(demo):
-    sentences = views.team_curves(demo, feature="function_words_weighted").sentences
-    assert max(sentence.count("It fails") for sentence in sentences) == 1
+    tests = demo.tests.query("measure == 'convergence_slope' and feature == 'style'")
+    worded = sentences.tests_in_words(tests.assign(recheck="fails on ranks"))
+    assert [sentence.count("fails on ranks") for sentence in worded] == [1, 1]
 
 
 def test_contour_alignment_predicts_the_outcomes(demo):
@@ -124,24 +178,20 @@ def test_contour_alignment_predicts_the_outcomes(demo):
 @pytest.mark.parametrize("feature", ["style", "function_words_weighted"])
 def test_team_convergence_follows_the_planted_strength_and_predicts_the_surveys(teams, feature):
     rows = with_strength(teams, "teams", "convergence_slope", feature)
-    assert rows["value"].corr(rows["strength"]) > (0.3 if feature == "style" else 0.8)
+    assert rows["value"].corr(rows["strength"]) > (0.6 if feature == "style" else 0.8)
 
     predictor = f"convergence_slope:{feature}"
     fits = teams.regression[teams.regression["predictor"] == predictor].set_index("outcome")
     assert fits.loc["team_processes", "ci_low"] > 0
-    assert fits.loc["process_conflict", "ci_high"] < 0 and fits.loc["task_conflict", "beta"] < -0.2
+    assert (fits.loc[["process_conflict", "task_conflict"], "ci_high"] < 0).all()
     assert fits.loc["relationship_conflict", "p"] > 0.05
 
 
 def test_the_teams_direction_decay_and_syntax_are_recovered(teams):
-    def beyond_chance(table, query, by):
-        rows = teams.table(table, "lexical").query(f"measure == 'turn_alignment' and {query}")
-        return rows.eval("excess = value - baseline").groupby(by)["excess"].mean()
-
-    directions = beyond_chance("followers", "feature == 'unigrams'", ["speaker", "follows"])
+    directions = beyond_chance(teams, "followers", "feature == 'unigrams'", ["speaker", "follows"])
     assert directions["C", "A"] > 3 * directions.drop(("C", "A")).max()
     medic = "feature == 'unigrams' and speaker == 'C' and source == 'partner'"
-    lags = beyond_chance("speaker_lags", medic, "lag")
+    lags = beyond_chance(teams, "speaker_lags", medic, "lag")
     assert lags[1] > 1.5 * lags[5] > 3 * lags[9]
     syntax = teams.tests.query("measure == 'turn_alignment' and feature == 'pos_bigrams'")
     assert syntax.query("contrast == 'chance'")["ci_low"].item() > 0
@@ -157,9 +207,9 @@ def test_the_script_remakes_the_team_sample(tmp_path):
 
 
 def test_a_copied_tune_is_repeated_to_fit():
-    model = Tune(["rising"], [["peak", "fall", "rise"]], copied=False)
+    model = Tune(["rising"], [["peak", "fall", "rise"]], generation=0)
     assert choose_tune("answer", [1, 4], model, Random(0)) == Tune(
-        ["rising", "rising"], [["peak"], ["fall", "rise", "peak", "fall"]], copied=True
+        ["rising", "rising"], [["peak"], ["fall", "rise", "peak", "fall"]], generation=1
     )
 
 

@@ -72,7 +72,8 @@ ASIDES = (
     "| Symbols look alike. | Discard pile growing. | Sand glass stuck. | Window seat, chilly."
     "| Purple means danger. | Five coins each. | Nice wooden pieces. | Box lid upside down."
     "| Weather chart says rain. | Shiny stickers. | Bent corner, oops. | Long instructions."
-    "| Orange marker dried out. | Eleven tiles remaining. | Noisy corridor. | Funny little sheep."
+    "| Orange marker dried out. | Eleven tiles remaining. | Noisy corridor."
+    "| Funny little sheep."
 )
 
 

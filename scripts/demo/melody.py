@@ -28,11 +28,14 @@ MARGIN = 0.25  # The least share of a shape's time that lies on either side of i
 
 @dataclass(frozen=True)
 class Tune:
-    """A chunk's planned intonation: per phrase, its slope and its content words' shapes."""
+    """A chunk's planned intonation: per phrase, its slope and its content words' shapes.
+
+    ``generation`` is 0 for a tune of its own, 1 for a copy, 2 for the copy of a copy, and so on.
+    """
 
     slopes: list[str]
     shapes: list[list[str]]
-    copied: bool
+    generation: int
 
     @property
     def all_shapes(self) -> list[str]:
@@ -53,7 +56,7 @@ def choose_tune(act: str, counts: Sequence[int], model: Tune | None, rng: Random
         if count == 1 and phrase[0] not in LONE_SHAPES:
             phrase = [rng.choice(LONE_SHAPES)]
         shapes.append(phrase)
-    return Tune(slopes, shapes, copied=model is not None)
+    return Tune(slopes, shapes, generation=model.generation + 1 if model else 0)
 
 
 def _repeated(items: list[str], length: int) -> list[str]:
@@ -71,18 +74,18 @@ def contour(
 
     ``times`` has a row per word (start, stressed vowel, end), and ``voiced`` the times at which
     the voice sounds. A local segment ends after each content word, and its shape is spread over
-    its voiced stretch, where it can be heard. The shapes' own linear trend is removed, so that the
+    its voiced stretch, where it has an F0. The shapes' own linear trend is removed, so that the
     phrase's is the planned one.
     """
     clock = np.arange(voiced[0], voiced[-1] + STEP, STEP)
     local = np.full_like(clock, np.nan)
     start = 0.0
     for (_, vowel, end), shape in zip(times[list(content)], shapes, strict=True):
-        heard = voiced[(voiced >= start) & (voiced < end)]
+        sounding = voiced[(voiced >= start) & (voiced < end)]
         start = end
-        if len(heard) < 2:
+        if len(sounding) < 2:
             continue
-        first, last = heard[0], heard[-1]
+        first, last = sounding[0], sounding[-1]
         margin = MARGIN * (last - first)
         centre = np.clip(vowel, first + margin, last - margin)
         inside = (clock >= first) & (clock <= last)

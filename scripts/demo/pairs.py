@@ -14,7 +14,7 @@ from scripts.demo.tables import Tables, rating, write_tables
 
 PAIRS = 12
 STRENGTHS = {"cooperative": (0.65, 0.95), "competitive": (0.0, 0.25)}
-ROLES = {"A": "opener", "B": "responder"}
+ROLES = {"A": "director", "B": "matcher"}
 # Per voice, the ranges of the speakers' formant ratio and pitch (Hz).
 BUILDS = {"ljspeech": ((0.92, 1.06), (180, 230)), "john": ((0.94, 1.08), (105, 135))}
 CASTS = (("ljspeech", "john"), ("john", "ljspeech"), ("ljspeech", "ljspeech"), ("john", "john"))
@@ -30,7 +30,7 @@ def make_pairs(assets: Path, seed: int, cache: Path, pairs: int = PAIRS) -> None
         team = f"pair{number + 1:02}"
         rng = Random(f"{seed} {team}")
         people = _cast(number, rng)
-        wordiness = rng.random()
+        wordiness = rng.uniform(0, 0.5)
         for condition, limits in STRENGTHS.items():
             name = f"{team}-{condition}"
             strength = round(rng.uniform(*limits), 2)
@@ -94,7 +94,7 @@ def _planted_tune(name: str, chunk: Chunk) -> dict[str, object]:
         "conversation": name,
         "speaker": chunk.line.speaker,
         "start": round(chunk.start, 3),
-        "copied": int(chunk.tune.copied),
+        "copied": int(chunk.tune.generation > 0),
         "slopes": " ".join(chunk.tune.slopes),
         "shapes": " ".join(chunk.tune.all_shapes),
     }

@@ -1,6 +1,7 @@
 """Time a script, with entrainment planted in intonation, pitch, level and pace."""
 
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from random import Random
 
@@ -12,8 +13,11 @@ from scripts.demo.melody import Tune, choose_tune
 from scripts.demo.voices import Phrase, phrases, speak
 
 PAIRING_WINDOW = 60.0
+# For how many chunks a tune lasts at most, and for how many turns a manner. The second is odd, so
+# that the speakers take turns to start anew.
+TUNE_CHAIN, MANNER_CHAIN = 3, 5
 # Standard deviations from turn to turn: semitones, decibels, and the log of the duration.
-PITCH_SPREAD, LEVEL_SPREAD, PACE_SPREAD = 1.1, 2.5, 0.06
+PITCH_SPREAD, LEVEL_SPREAD, PACE_SPREAD = 1.3, 2.5, 0.1
 
 
 @dataclass(frozen=True)
@@ -64,25 +68,25 @@ def perform(
 
     ``strength`` is the probability that a chunk copies the tune of the chunk it is paired with,
     and the correlation of a turn's pitch, level and pace with those of the partner's turn before.
-    A copy is never copied: one tune would fill the game, and distant chunks would match as well
-    as paired ones.
+    Both start anew after a few steps. Otherwise one tune or manner would fill the game, and
+    distant turns would match as well as adjacent ones.
     """
     chunks: list[Chunk] = []
-    manner = np.zeros(3)
+    manner, turns = np.zeros(3), count()
     for line in script:
         person = people[line.speaker]
         if not chunks or chunks[-1].line.speaker != line.speaker:
             fresh = np.array([rng.gauss(0, 1) for _ in manner])
-            manner = strength * manner + np.sqrt(1 - strength**2) * fresh
+            correlation = strength if next(turns) % MANNER_CHAIN else 0.0
+            manner = correlation * manner + np.sqrt(1 - correlation**2) * fresh
         stretch = person.duration_ratio * float(np.exp(PACE_SPREAD * manner[2]))
         spoken = [speak(text, person.voice, cache) for text in phrases(line.text)]
         content = [[is_content_word(word) for word in phrase.words] for phrase in spoken]
 
         start = _start(line, chunks, rng)
         partner = _paired_chunk(line, start, chunks)
-        model = None
-        if partner is not None and not partner.tune.copied and rng.random() < strength:
-            model = partner.tune
+        lasts = partner is not None and partner.tune.generation + 1 < TUNE_CHAIN
+        model = partner.tune if partner and lasts and rng.random() < strength else None
         chunks.append(
             Chunk(
                 line=line,
@@ -99,12 +103,12 @@ def perform(
 
 
 def _start(line: Line, earlier: list[Chunk], rng: Random) -> float:
-    """Short gaps between turns, longer ones within a turn and before a new card."""
+    """Short gaps between turns, longer ones within a turn. An acknowledgement may overlap."""
     if not earlier:
         return 0.5
-    if line.backchannel:
+    if line.act == "acknowledge":
         gap = rng.uniform(-0.12, 0.25)
-    elif line.speaker == earlier[-1].line.speaker or line.act == "ready":
+    elif line.speaker == earlier[-1].line.speaker:
         gap = rng.uniform(0.4, 0.9)
     else:
         gap = rng.lognormvariate(-1.4, 0.55)

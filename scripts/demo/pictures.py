@@ -1,4 +1,4 @@
-"""The picture-matching game's material: silhouettes, and what players say about them."""
+"""The picture game's material: drawings, and what players say about them."""
 
 from typing import NamedTuple
 
@@ -6,52 +6,77 @@ from scripts.demo.wording import Move
 
 
 class Picture(NamedTuple):
-    """A silhouette: the names it invites, and three parts that each lie in one of two ways."""
+    """A drawing: the names it invites, and its parts, in the order of ``LOOKS``."""
 
     names: tuple[str, str, str]
-    parts: dict[str, tuple[str, str]]
+    parts: str
 
 
-SIDE = ("on the left", "on the right")
-POINTING = ("pointing up", "pointing down")
-HEIGHT = ("near the top", "near the bottom")
-LEANING = ("leaning forward", "leaning back")
-PLACE = ("in the middle", "in the corner")
-
+# How each of a picture's parts looks on the one card and on the other.
+LOOKS = (
+    ("long", "short"),
+    ("wide", "narrow"),
+    ("large", "small"),
+    ("round", "square"),
+    ("green", "yellow"),
+    ("thick", "thin"),
+)
 PICTURES = (
+    Picture(("running man", "ballet dancer", "roller skater"), "arm collar shoe helmet glove leg"),
+    Picture(("swimming swan", "mother goose", "rubber duck"), "neck wing foot belly bill feather"),
+    Picture(("sailing boat", "pirate galleon", "river barge"), "mast deck rudder barrel flag rope"),
+    Picture(("little rabbit", "baby kangaroo", "brown squirrel"), "ear nose paw head ribbon tail"),
     Picture(
-        ("running man", "ballet dancer", "roller skater"),
-        {"square head": LEANING, "long arm": POINTING, "bent leg": SIDE},
+        ("village barn", "mountain cabin", "railway hut"), "chimney door porch window roof beam"
     ),
     Picture(
-        ("swimming swan", "mother goose", "rubber duck"),
-        {"long neck": LEANING, "small tail": POINTING, "folded wing": SIDE},
+        ("kneeling woman", "praying monk", "tired waiter"), "sleeve belt sandal medal robe neck"
     ),
+    Picture(("flying eagle", "giant moth", "fiery dragon"), "claw jaw horn eye tongue tail"),
     Picture(
-        ("sailing boat", "pirate galleon", "river barge"),
-        {"large sail": SIDE, "little flag": POINTING, "narrow window": PLACE},
-    ),
-    Picture(
-        ("little rabbit", "baby kangaroo", "brown squirrel"),
-        {"long nose": POINTING, "round tail": SIDE, "diamond head": LEANING},
-    ),
-    Picture(
-        ("village barn", "mountain cabin", "railway station"),
-        {"narrow chimney": SIDE, "little window": HEIGHT, "wide door": PLACE},
-    ),
-    Picture(
-        ("kneeling woman", "praying monk", "tired waiter"),
-        {"round head": LEANING, "long sleeve": POINTING, "flowing robe": SIDE},
-    ),
-    Picture(
-        ("flying eagle", "paper plane", "green dragon"),
-        {"wide wing": POINTING, "narrow tail": SIDE, "small triangle": HEIGHT},
-    ),
-    Picture(
-        ("burning candle", "lonely tower", "moon rocket"),
-        {"little diamond": HEIGHT, "narrow column": LEANING, "round handle": SIDE},
+        ("burning candle", "lonely tower", "space rocket"), "flame base handle dome flag stripe"
     ),
 )
+SCENERY = "tree cloud moon river fence hill lamp wall pond hedge rock gate flower tent path rainbow"
+
+# Three sentence structures, each in five wordings, and each with its own kinds of function words.
+STRUCTURES = (
+    (
+        "I see a {part}, near {landmark}",
+        "I notice a {part}, beside {landmark}",
+        "I find a {part}, under {landmark}",
+        "I get a {part}, behind {landmark}",
+        "I recognize a {part}, against {landmark}",
+    ),
+    (
+        "This picture shows a {part}, touching {landmark}",
+        "This card includes a {part}, facing {landmark}",
+        "This version contains a {part}, covering {landmark}",
+        "This copy adds a {part}, crossing {landmark}",
+        "This scene gives a {part}, hiding {landmark}",
+    ),
+    (
+        "Just below {landmark}, a {part} sticks out",
+        "Almost at {landmark}, a {part} turns up",
+        "Slightly above {landmark}, a {part} hangs down",
+        "Nearly on {landmark}, a {part} comes through",
+        "Somewhere by {landmark}, a {part} stands out",
+    ),
+)
+# What follows the sentence, in each register. None has a pronoun or an adverb, as structures do.
+HEDGES = (
+    ("",),
+    (", or so", ", more or less", ", but faint", ", and plain"),
+    (
+        ", but can't do any more",
+        ", and haven't had much more",
+        ", though couldn't be any less",
+        ", but won't be any more",
+        ", and don't have any more",
+        ", so shouldn't be much less",
+    ),
+)
+ASK_BACK = ("And yours?", "Same for you?", "Do you agree?")
 
 GREET = Move(
     "ready",
@@ -60,12 +85,6 @@ GREET = Move(
     "So, are you ready? I think it's my turn to begin. | If you're ready, then I can just begin.",
 )
 READY = Move("acknowledge", "Ready. | Go ahead.", "Yeah, I'm ready.", "Yeah, I'm ready if you are.")
-NEXT = Move(
-    "ready",
-    "Okay, new card. | Right, next picture.",
-    "Okay, here's a new card. | Right, on to the next picture.",
-    "Okay, so now I think it's my turn. | And now I've got a new one.",
-)
 NAME = Move(
     "name",
     "{name}, best guess. | {name}, seen sideways. | {name}, roughly speaking.",
@@ -73,88 +92,30 @@ NAME = Move(
     "So I think that it's a bit like a {name}. | Well, I'd say that it could be a {name}."
     "| I'm not very sure, but I think it's a {name}.",
 )
-NAME_AGAIN = Move(
-    "name",
-    "{name} again. | {name} again, looks like.",
-    "The {name} is back. | My card shows the {name}.",
-    "So I think that I've got the {name} again. | Oh, it's the {name} that we had before.",
-)
 NAME_BACK = Move(
     "name",
     "Okay, {name} here. | Right, {name}, maybe.",
     "My picture shows a {name}. | Okay, I see a {name}.",
     "Yeah, I think that I've got a {name}. | Well, I would say that it's a {name}.",
 )
-DETAIL = Move(
-    "describe",
-    "{part} {way}. | One {part}, {way}. | Big shape, {part} {way}.",
-    "It has a {part} {way}. | There's a {part} {way}. | Look closely, the {part} is {way}.",
-    "And it's got a {part} that is {way}. | And if you look, there is a {part} {way}."
-    "| So I can see that it has a {part}, and it's {way}.",
-)
-ASK = Move(
-    "question",
-    "{part} {way}? | Quick question, {part} {way}?",
-    "Is the {part} {way}? | Does the {name} have a {part} {way}?",
-    "And do you have a {part} that is {way}? | So if you look at the {part}, is it {way}?",
-)
-YES = Move(
-    "answer",
-    "Yes, {part} {way}. | Right, same {part}.",
-    "Yes, the {part} is {way}. | Yeah, the {part} looks the same.",
-    "Yeah, I do have a {part}, and it's {way}. | Yes, I think that my {part} is {way}.",
-)
-NO = Move(
-    "answer",
-    "No, {part} {way}. | Wrong way, {part} {way}.",
-    "No, the {part} is {way}. | No, my {part} is {way}.",
-    "No, it isn't, because my {part} is {way}. | Oh, I don't think so, my {part} is {way}.",
-)
-BACKCHANNEL = Move(
-    "acknowledge", "Okay. | Right. | Yeah.", "Okay. | Yeah. | I see.", "Yeah. | Oh, I see. | Okay."
-)
-PARDON = Move(
-    "question",
-    "Sorry, say again? | Wait, which part?",
-    "Sorry, what was the last part? | Wait, which way was that?",
-    "Sorry, could you just say that again? | Oh, I didn't really hear, what was it?",
-)
-REPEAT = Move(
-    "answer",
-    "{part}, {way}.",
-    "The {part}, {way}.",
-    "I was just saying that the {part} is {way}.",
-)
-SLIP = Move(
-    "describe",
-    "{part} {slip}, no, {way}.",
-    "The {part} is {slip}, sorry, {way}.",
-    "And it's got a {part} {slip}, I mean, it's {way}.",
-)
-SAME = Move(
+DECIDE = Move(
     "decide",
-    "Same {name}, final answer. | Good, same {name}.",
-    "We have the same {name}. | Good, the {name} is a match.",
-    "So I think that we both have the same {name}. | Then I'd say that it's the same {name}.",
-)
-DIFFERENT = Move(
-    "decide",
-    "Different {name}, final answer. | Okay, different {name}.",
-    "We have a different {name}. | Okay, the {name} is different.",
-    "So I don't think that we have the same {name}. | Then it must be a different {name}.",
+    "{name} finished, looks like. | Okay, {name} finished.",
+    "The {name} looks finished. | Good, the {name} is finished.",
+    "So I think we've finished the {name}. | And now we have finished the {name}.",
 )
 CLOSE_ROUND = {
     "cooperative": Move(
         "acknowledge",
-        "Agreed, nice work. | Great, well done. | Lovely.",
-        "I agree, good work. | Great, a point for the team.",
-        "Yeah, I think that you're right. | Oh good, we are doing really well.",
+        "Finished, nice work. | Yes, finished, well done.",
+        "Finished, a point for the team. | Finished, I agree.",
+        "Yeah, I think that it's finished. | Finished, and we are doing really well.",
     ),
     "competitive": Move(
         "acknowledge",
-        "Fine, lucky guess. | Okay, point gone. | Nearly.",
-        "Fine, you win the round. | Okay, that was a lucky guess.",
-        "Oh no, I was just about to say that. | Well, I'll let you have that one.",
+        "Finished, lucky guess. | Yes, finished, point gone.",
+        "Finished, you win the round. | Finished, a lucky guess.",
+        "Oh no, I had almost finished. | Finished, and you can have that one.",
     ),
 }
 FINISH = Move(

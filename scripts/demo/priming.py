@@ -2,6 +2,8 @@
 
 from random import Random
 
+from scripts.demo.wording import recalled
+
 # An adjective or a noun: the same slot in two structures. None begins with a vowel.
 _ADJECTIVES = "new big small tall tiny busy famous modern quiet pretty narrow distant"
 _NOUNS = "brick village river valley county city lake forest mountain border coast hill"
@@ -20,9 +22,9 @@ def choose_modifier(speaker: str, earlier: list[tuple[str, str]], rng: Random) -
     structure of the last one with probability ``SAME_STRUCTURE``.
     """
     if speaker == FOLLOWER and rng.random() < FOLLOWING:
-        for who, word in reversed(earlier):
-            if who == LEADER and rng.random() < RECALL:
-                return word
+        leaders = [word for who, word in earlier if who == LEADER]
+        if word := recalled(leaders, RECALL, rng):
+            return word
     last = earlier[-1][1] if earlier else ""
     is_noun = (last in MODIFIERS[1]) == (rng.random() < SAME_STRUCTURE)
     return rng.choice([word for word in MODIFIERS[is_noun] if word != last])

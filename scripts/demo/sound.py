@@ -13,7 +13,7 @@ from scripts.demo.performance import Chunk, Person
 from scripts.demo.voices import RATE as VOICE_RATE
 
 RATE = 16000
-BITS_PER_SECOND = 11000
+BITS_PER_SECOND = 9500
 RMS = 0.05
 # Where each voice's own F0 is looked for, in Hz.
 PITCH_RANGES = {"ljspeech": (110, 450), "john": (55, 220)}

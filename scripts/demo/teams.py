@@ -1,6 +1,7 @@
 """The text sample: synthetic teams of three and four, with planted convergence and surveys."""
 
 from collections import defaultdict
+from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 
@@ -10,12 +11,12 @@ from scripts.demo.tables import Tables, rating, write_tables
 from scripts.demo.wording import converged, say
 
 TEAMS = 48
-UTTERANCES_PER_MEMBER = 60
+UTTERANCES_PER_MEMBER = 48
 MEMBERS = "ABCD"
 # The same in every team, so that members start no further apart than non-partners do.
-FIRST_TRAIT = {"A": 1.0, "B": 0.0, "C": 0.9, "D": 0.1}
+FIRST_TRAIT = {"A": 1.0, "B": 0.0, "C": 1.0, "D": 0.0}
 ROLES = ("navigator", "builder", "medic", "scout")
-TOPIC_LENGTH = 24
+TOPIC_LENGTH = 48
 SECONDS_PER_WORD = 0.3
 # Five-point scales: the score with no convergence, the change with full convergence, and noise.
 # Relationship conflict is the control: nothing is planted in it.
@@ -65,7 +66,10 @@ def _discussion(name: str, members: str, strength: float, rng: Random) -> list[d
     rows: list[dict[str, object]] = []
     speaker, move, clock = "", flood.PROPOSE, 0.0
     topic = flood.any_topic(rng)
-    modifiers, priming = list[tuple[str, str]](), Random(f"{name} {shared}")
+    modifiers: list[tuple[str, str]] = []
+    # In rotation, so that no aside repeats what was just said.
+    asides = [aside.strip() for aside in flood.ASIDES.split("|")]
+    remarks = cycle(rng.sample(asides, len(asides)))
     for index in range(length):
         speaker = rng.choice([member for member in members if member != speaker])
         trait = converged(FIRST_TRAIT[speaker], shared, strength, index / (length - 1))
@@ -76,11 +80,9 @@ def _discussion(name: str, members: str, strength: float, rng: Random) -> list[d
         if asides_due[speaker] >= 1:
             asides_due[speaker] -= 1
             # As long as other turns, or chance, which is matched on length, would absorb them.
-            remarks = [remark.strip() for remark in flood.ASIDES.split("|")]
-            more = priming.sample(remarks, priming.randint(1, 4))
-            act, text = "aside", " ".join(dict.fromkeys([rng.choice(remarks), *more]))
+            act, text = "aside", " ".join(islice(remarks, rng.randint(2, 4)))
         else:
-            modifier = choose_modifier(speaker, modifiers, priming)
+            modifier = choose_modifier(speaker, modifiers, rng)
             slots = {slot: f"{modifier} {noun}" for slot, noun in topic.items()}
             act, text = move.act, say(move, trait, rng, **slots)
             if any(phrase in text.lower() for phrase in slots.values()):

@@ -24,9 +24,18 @@ def converged(start: float, target: float, strength: float, progress: float) -> 
     return start + (target - start) * strength * progress
 
 
+def register(wordiness: float, rng: Random) -> int:
+    """Wordiness 0 is always terse (0), 0.5 plain (1) and 1 wordy (2); between them they mix."""
+    return min(2, max(0, int(2 * wordiness + rng.random())))
+
+
+def recalled(words: list[str], recall: float, rng: Random) -> str | None:
+    """The word k places from the end with probability recall · (1 - recall)^k, or else none."""
+    return next((word for word in reversed(words) if rng.random() < recall), None)
+
+
 def say(move: Move, wordiness: float, rng: Random, **slots: str) -> str:
-    """Word a move. Wordiness 0 is always terse, 0.5 plain and 1 wordy; between them they mix."""
-    register = min(2, max(0, int(2 * wordiness + rng.random())))
-    templates = (move.terse, move.plain, move.wordy)[register].split("|")
+    """Word a move in a :func:`register`."""
+    templates = (move.terse, move.plain, move.wordy)[register(wordiness, rng)].split("|")
     text = rng.choice(templates).strip().format(**slots)
     return text[0].upper() + text[1:]
