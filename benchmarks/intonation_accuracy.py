@@ -31,7 +31,9 @@ def planted_shapes(folder: Path) -> None:
         scores, counts = [], []
         for seed in range(10):
             corpus, truth = planted_corpus(folder, seed, 360 // sum(words), words)
-            study = entrain_core.analyze(corpus, folder / f"{words[0]}-{seed}", only="intonation")
+            study = entrain_core.analyze(
+                corpus, folder / f"{words[0]}-{seed}", only="intonation", jobs=1
+            )
             found = study.contours.query("level == 'local'")["contour_class"]
             scores.append(adjusted_rand_score(truth, found.to_numpy(int)))
             counts.append(found.nunique())
@@ -43,7 +45,7 @@ def planted_shapes(folder: Path) -> None:
 
 def real_calls(folder: Path) -> None:
     corpus = entrain_core.read_corpus(SHARED / "corpora" / "harper-valley")
-    study = entrain_core.analyze(corpus, folder / "calls", only="intonation")
+    study = entrain_core.analyze(corpus, folder / "calls", only="intonation", jobs=1)
     contours, stability = study.contours, study.table("stability")
     print(study.table("skipped").groupby(["level", "note"]).size().to_string())
     for level in LEVELS:

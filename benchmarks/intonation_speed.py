@@ -1,6 +1,7 @@
-"""The whole cold ``entrain analyze --only intonation`` against CoPaSul, on 65 minutes of calls.
+"""The whole cold ``entrain analyze --only intonation`` against CoPaSul, per hour of calls.
 
-Run ``python -m benchmarks.intonation_speed [PEER_PYTHON]`` on an otherwise idle computer.
+Run ``python -m benchmarks.intonation_speed [PEER_PYTHON]`` on an otherwise idle computer. Entrain
+analyzes 10 calls (65 minutes) and 100 (11 hours, 2.5 GB of disk), and CoPaSul the 10.
 """
 
 import statistics
@@ -21,12 +22,16 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
 
 def main(scratch: Path) -> None:
     python = peer_python(__doc__, scratch)
-    calls = write_calls(scratch / "calls")
-    command = sys.executable, "-m", "entrain_core", "analyze", calls, "--only", "intonation"
-    ours = [seconds(run, *command, "--out", scratch / f"study{n}") for n in range(3)]
-    peer = seconds(run_peer, python, calls, scratch / "peer-output")
-    print("Entrain, a new study each time:", ", ".join(f"{each:.2f} s" for each in ours))
-    print(f"CoPaSul: {peer:.1f} s, {peer / statistics.median(ours):.1f} times Entrain's median")
+    few = write_calls(scratch / "calls10")
+    peer = seconds(run_peer, python, few, scratch / "peer-output")
+    print(f"CoPaSul, 10 calls: {peer:.1f} s", flush=True)
+    for count, runs in ((10, 3), (100, 1)):
+        calls = few if count == 10 else write_calls(scratch / f"calls{count}", count)
+        command = sys.executable, "-m", "entrain_core", "analyze", calls, "--only", "intonation"
+        ours = [seconds(run, *command, "--out", f"{calls}-study{n}") for n in range(runs)]
+        ratio = peer * count / 10 / statistics.median(ours)
+        times = ", ".join(f"{each:.1f} s" for each in ours)
+        print(f"Entrain, {count} calls, each time a new study: {times}; {ratio:.1f} times the rate")
 
 
 if __name__ == "__main__":
