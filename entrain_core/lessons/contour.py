@@ -42,7 +42,7 @@ _SETTINGS = IntonationSettings()
 
 
 @dataclass(frozen=True)
-class Built:
+class SyntheticContour:
     """One accent on its phrase's baseline, frame by frame, in semitones."""
 
     baseline: np.ndarray
@@ -57,15 +57,15 @@ class Built:
         return curve_shape(self.baseline), curve_shape(self.accent)
 
 
-def build(slope: float, cubic: Sequence[float]) -> Built:
+def build(slope: float, cubic: Sequence[float]) -> SyntheticContour:
     """``slope`` is the baseline's change over the phrase. ``cubic`` starts with its constant."""
-    return Built(
+    return SyntheticContour(
         polynomial_curve(np.array([0, slope]), phrase_time(_FRAMES)),
         polynomial_curve(np.array(cubic, dtype=float), accent_time(_FRAMES, _FRAMES // 2)),
     )
 
 
-def hummed(built: Built) -> np.ndarray:
+def hummed(built: SyntheticContour) -> np.ndarray:
     """A soft tone at ``RATE`` whose F0 is the contour above ``BASE_HERTZ``."""
     frames = np.arange((_FRAMES - 1) * RATE // FRAME_RATE) * FRAME_RATE / RATE
     hertz = BASE_HERTZ * 2 ** (np.interp(frames, np.arange(_FRAMES), built.semitones) / 12)
@@ -84,11 +84,10 @@ def built_contour(*, slope: float = -3, cubic: Sequence[float] = (4, 0, -4, 0)) 
     built = build(slope, cubic)
     seconds, named = np.arange(_FRAMES) / FRAME_RATE, {"showlegend": True}
     traces = [
-        line(seconds, built.baseline, PALETTE[1], 2, name="Baseline", **named),
-        line(seconds, built.accent, CHANCE, 2, name="Cubic alone", **named),
+        line(seconds, built.baseline, PALETTE[1], 2, "dash", name="Baseline", **named),
+        line(seconds, built.accent, CHANCE, 2, "dot", name="Cubic alone", **named),
         line(seconds, built.semitones, PALETTE[0], 4, name="Their sum, which you hear", **named),
     ]
-    traces[0]["line"]["dash"], traces[1]["line"]["dash"] = "dash", "dot"
     limit = max(12, 1.05 * np.abs([built.semitones, built.accent]).max())
     ticks = {"tickvals": seconds[[0, _FRAMES // 2, -1]], "zeroline": False}
     words = ["start (t = −1)", "stressed syllable (t = 0)", "end (t = 1)"]
@@ -103,7 +102,7 @@ def built_contour(*, slope: float = -3, cubic: Sequence[float] = (4, 0, -4, 0)) 
 
 
 @dataclass(frozen=True)
-class Heard:
+class StylizedRecording:
     """A recording with its stylization."""
 
     samples: np.ndarray
@@ -126,7 +125,7 @@ class Heard:
         return stylization_figure(self.stylization, segments, [], sound, (0, seconds))
 
 
-def stylize_recording(content: bytes) -> Heard:
+def stylize_recording(content: bytes) -> StylizedRecording:
     """Stylize a sound file's start. There are no words, so loud syllables stand in for accents."""
     with TemporaryDirectory() as folder:
         file = Path(folder, "voice.wav")
@@ -149,7 +148,7 @@ def stylize_recording(content: bytes) -> Heard:
     if fitted is None or np.isnan(fitted.superposition()).all():
         raise InputError("No voice was found in this recording", "Speak a whole sentence aloud.")
     pitch_range = PitchRange(*tracked["ranges"][["floor", "ceiling"]].iloc[0])
-    return Heard(samples, rate, fitted, pitch_range)
+    return StylizedRecording(samples, rate, fitted, pitch_range)
 
 
 def _phrases(raw: RawF0) -> list[Phrase]:

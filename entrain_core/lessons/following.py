@@ -59,8 +59,7 @@ def _decay_figure(lags: pd.DataFrame) -> go.Figure:
         for who, own in lags.groupby("speaker")
     ]
     chance = lags.groupby("lag")["baseline"].mean()
-    dotted = line(chance.index, chance, CHANCE, 2, name="Chance", **shown)
-    dotted["line"]["dash"] = "dot"
+    dotted = line(chance.index, chance, CHANCE, 2, "dot", name="Chance", **shown)
     return figure(
         [*traces, dotted],
         height=280,

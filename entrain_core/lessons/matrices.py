@@ -44,7 +44,7 @@ def _is_spelt(typed: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Walk:
+class AlignmentSteps:
     """A step fills one row of both matrices, and after the last row, traces one run back."""
 
     x: list[str]
@@ -117,7 +117,7 @@ def sequence_matrices(
     >>> found.tables["similarity"]["local_alignment"].item()
     1.0
     """
-    steps = Walk.typed(first, second, crossing=crossing)
+    steps = AlignmentSteps.typed(first, second, crossing=crossing)
     step = choose("step", step, range(steps.steps, 0, -1))
     drawn = {
         "local_alignment_matrix": steps.alignment_figure(step),

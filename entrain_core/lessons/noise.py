@@ -55,8 +55,9 @@ def _false_findings(name: str, p_values: pd.DataFrame) -> View:
     """How false findings pile up, study by study, beside the 5% that the level allows."""
     run, counts = np.arange(1, len(p_values) + 1), (p_values < ALPHA).cumsum()
     shown = {"showlegend": True, "hovertemplate": "%{y:.0f} in %{x} studies<extra></extra>"}
-    allowed = line(run, ALPHA * run, CHANCE, 2, name=f"{ALPHA:.0%} of studies", showlegend=True)
-    allowed["line"]["dash"] = "dot"
+    allowed = line(
+        run, ALPHA * run, CHANCE, 2, "dot", name=f"{ALPHA:.0%} of studies", showlegend=True
+    )
     traces = [
         line(run, counts[test].to_numpy(), colour, 3, name=test, **shown)
         for test, colour in zip(counts, (PALETTE[5], PALETTE[0]), strict=True)

@@ -75,19 +75,19 @@ def simulated_turns(proximity: float, convergence: float, synchrony: float) -> p
     return turns_of(_PITCHES[:, None] + side * gap + SWING * swings)
 
 
-def _voices(turns: pd.DataFrame) -> AcousticData:
+def _acoustic_data(turns: pd.DataFrame) -> AcousticData:
     return AcousticData(_corpus(turns["conversation"].nunique()), units=turns)
 
 
 def synchrony_tables(turns: pd.DataFrame, *, lags: bool = False) -> Tables:
-    voices = _voices(turns)
-    return exchange_tables(voices, [replace(turn_synchrony(voices, _FEATURE), lags=lags)])
+    data = _acoustic_data(turns)
+    return exchange_tables(data, [replace(turn_synchrony(data, _FEATURE), lags=lags)])
 
 
 def measured(turns: pd.DataFrame) -> pd.DataFrame:
     """By measure: the pairs' mean ``value`` and ``baseline``, and their number ``n``."""
-    voices = _voices(turns)
-    parts = [measure(voices, _FEATURE) for measure in (session_proximity, turn_convergence)]
+    data = _acoustic_data(turns)
+    parts = [measure(data, _FEATURE) for measure in (session_proximity, turn_convergence)]
     rows = pd.concat(part["measures"] for part in [*parts, synchrony_tables(turns)])
     return rows.groupby("measure", sort=False).agg(
         value=("value", "mean"), baseline=("baseline", "mean"), n=("value", "count")

@@ -1,23 +1,19 @@
 """The lessons of the Learn page. Each one's figure and numbers fit a projector's 1280 by 720."""
 
-from ipaddress import ip_address
 from typing import Any
-from urllib.parse import urlsplit
 
-import plotly.graph_objects as go
 import streamlit as st
 
-from entrain_core import limits
 from entrain_core.lessons import contour, following, guessing, noise, pair
-from entrain_core.lessons.matrices import Walk, sequence_matrices
-from entrain_core.lessons.replies import DIALOGUE, dialogue_scores, scored_dialogue
+from entrain_core.lessons.matrices import AlignmentSteps, sequence_matrices
+from entrain_core.lessons.replies import DIALOGUE, dialogue_scores
 from entrain_core.measures.registry import MEASURES
 from entrain_core.speech.audio import wav_bytes
 from entrain_core.study.folder import Study
 from entrain_core.views.base import View
 from entrain_core.views.sentences import two_places
 from pages.widgets import page
-from pages.widgets.figure import show_figure
+from pages.widgets.own_voice import own_voice
 from pages.widgets.results import draw, draw_abreast, introduce, metric, show_notes
 from pages.widgets.tables import show_table
 from pages.widgets.text import plain
@@ -116,50 +112,7 @@ def contour_lesson() -> None:
         "before accents are compared.",
     )
     with page.showing_errors():
-        _own_voice()
-
-
-def allows_microphone(url: str | None) -> bool:
-    """Whether a browser counts a page at this address as a secure context."""
-    parts = urlsplit(url or "http://localhost")
-    host = parts.hostname or ""
-    try:
-        is_local = ip_address(host).is_loopback
-    except ValueError:
-        is_local = f".{host}".endswith(".localhost")
-    return is_local or parts.scheme == "https"
-
-
-def _own_voice() -> None:
-    st.subheader("Now with your own voice", anchor=False)
-    hint = f"The first {limits.LESSON_SECONDS} seconds are used. The recording is not kept."
-    if allows_microphone(st.context.url):
-        recorded = st.audio_input("Record a sentence", key="own_voice", help=hint)
-    else:
-        st.caption(
-            "Browsers allow the microphone only over HTTPS or on the computer that runs Entrain. "
-            "Record a sentence with a voice memo app, and upload it."
-        )
-        recorded = st.file_uploader("A recording", key="own_file", help=hint, max_upload_size=20)
-    if recorded is None:
-        return
-    if st.session_state.get("voice_of") != recorded.file_id:
-        with st.spinner("Measuring your pitch"):
-            st.session_state.voice = _stylized(recorded.getvalue())
-        st.session_state.voice_of = recorded.file_id
-    drawn, sound = st.session_state.voice
-    show_figure(drawn, "own_voice_stylized")
-    st.caption(
-        "Dots are your pitch, dashed lines the baselines, and thick curves the cubics. With no "
-        "transcript, loud syllables stand in for the stressed ones. Here is your voice with its "
-        "pitch replaced by the fit:"
-    )
-    st.audio(sound)
-
-
-def _stylized(content: bytes) -> tuple[go.Figure, bytes]:
-    recorded = contour.stylize_recording(content)
-    return recorded.figure(), wav_bytes(recorded.resynthesized(), recorded.rate)
+        own_voice()
 
 
 def matrices_lesson() -> None:
@@ -175,7 +128,7 @@ def matrices_lesson() -> None:
     crossing = last.toggle(
         "Allow crossing", True, help="Runs may come in another order.", **kept("crossing")
     )
-    walk, state = Walk.typed(first, second, crossing=crossing), st.session_state
+    walk, state = AlignmentSteps.typed(first, second, crossing=crossing), st.session_state
     if state.setdefault("walk", (first, second, crossing)) != (first, second, crossing):
         state.update(walk=(first, second, crossing), step=walk.steps)
     with right:
@@ -203,22 +156,41 @@ def matrices_lesson() -> None:
 
 
 def replies_lesson() -> None:
-    st.markdown(
+    introduction, editor = st.columns([5, 1])
+    introduction.markdown(
         "**From one reply to a curve.** The model has learnt to tell a true next utterance from a "
         "random one. Its score *g* is the probability that a reply belongs. Cut the dialogue into "
         "four intervals, and average each speaker's scores in each. The distance between the "
         "speakers is the *team difference*. If it falls, they converge."
     )
-    above = st.container()
-    typed = st.expander("Edit the dialogue", icon=":material/edit:").text_area(
+    typed = editor.popover("Edit the dialogue", width="stretch").text_area(
         "One utterance a line, after its speaker and a colon",
         DIALOGUE,
-        height="content",
+        height=400,
+        width=520,
         max_chars=5000,
+        help="The figures follow when you click outside this field.",
         **kept("dialogue"),
     )
-    with above, st.spinner("Loading the model and scoring"):
-        scores = scored_dialogue(typed)["scores"]
+    with st.spinner("Loading the model and scoring"):
+        view = call_view(dialogue_scores, dialogue=typed)
+    scores = view.tables["reply_scores"]
+    columns = {
+        "speaker": st.column_config.TextColumn("Speaker", width=60),
+        "text": st.column_config.TextColumn("Utterance", width=285),
+        "interval": None,
+        "g": st.column_config.ProgressColumn(
+            "Score g", format="%.2f", min_value=0, max_value=1, width=100
+        ),
+    }
+    left, right = st.columns(2)
+    with left:
+        show_table(scores, "reply_scores", column_config=columns, row_height=24, height=400)
+    with right:
+        draw(view, "lesson_scores")
+        draw(view, "lesson_curve")
+    show_notes(view)
+
     st.markdown(
         "To score a reply, the model adds to each word a blend of a few shared patterns, the "
         "*stylebook*, and then matches the reply's words with those before it."
@@ -233,23 +205,7 @@ def replies_lesson() -> None:
         help="Each row below shows where one word of this reply looks in the talk before it.",
         **kept("line"),
     )
-    draw(view := call_view(dialogue_scores, dialogue=typed, line=line), "reply_attention")
-    columns = {
-        "speaker": st.column_config.TextColumn("Speaker", width=60),
-        "text": st.column_config.TextColumn("Utterance", width=285),
-        "interval": None,
-        "g": st.column_config.ProgressColumn(
-            "Score g", format="%.2f", min_value=0, max_value=1, width=100
-        ),
-    }
-    left, right = above.columns(2)
-    with left:
-        show_table(scores, "reply_scores", column_config=columns, row_height=24, height=400)
-    with right:
-        draw(view, "lesson_scores")
-        draw(view, "lesson_curve")
-    with above:
-        show_notes(view)
+    draw(call_view(dialogue_scores, dialogue=typed, line=line), "reply_attention")
     question(
         "Edit the dialogue so that A's lines have nothing to do with the talk either. What happens "
         "to the team difference at the start?",

@@ -14,7 +14,7 @@ from entrain_core.lessons import (
     replies,
     simulated_pair,
 )
-from entrain_core.lessons.matrices import Walk, labels_of
+from entrain_core.lessons.matrices import AlignmentSteps, labels_of
 from entrain_core.speech import pitch
 from entrain_core.speech.audio import wav_bytes
 
@@ -78,11 +78,11 @@ def test_a_recording_with_no_voice_gets_a_message(content):
 
 
 def test_the_papers_example_step_by_step():
-    walk = Walk.typed("abcdefg", "e f, g a b")
+    walk = AlignmentSteps.typed("abcdefg", "e f, g a b")
     assert walk.steps == 7 and walk.distances[-1, -1] == 6
     assert "“e f g”" in walk.explanation(6) and "“a b”" in walk.explanation(7)
     assert np.array(walk.alignment_figure(2).data[0].z).sum(axis=1).tolist() == [1, 2, 0, 0, 0]
-    assert "no run" in Walk.typed("abcd", "dcba").explanation(5)
+    assert "no run" in AlignmentSteps.typed("abcd", "dcba").explanation(5)
     for other, expected in (("cdab", (1, 0)), ("dcba", (0, 0))):
         found = sequence_similarity("abcd", other)
         assert (found["local_alignment"], found["levenshtein"]) == expected

@@ -1,7 +1,7 @@
 import pytest
 
 from entrain_core.study.folder import Study
-from pages.widgets.learn import allows_microphone
+from pages.widgets.own_voice import allows_microphone
 
 
 @pytest.fixture
