@@ -6,7 +6,7 @@ from entrain_core.study.reviewing import open_reviewer
 from entrain_core.wording import counted
 from pages.widgets import page
 from pages.widgets.jobs import job_panel
-from pages.widgets.review import components, queue, tabs, teaching
+from pages.widgets.review import components, grid, inventories, queue, tabs
 from pages.widgets.widget_state import kept, open_tab
 
 page.heading("Review", "Is the automatic annotation right?")
@@ -33,7 +33,7 @@ if lapsed := reviewer.lapsed():
 
 shown = {"Queue": queue.show, "Classes": tabs.classes_tab}
 if not blind:
-    shown |= {"Grid": teaching.grid_tab, "Inventories": teaching.inventories_tab}
+    shown |= {"Grid": grid.grid_tab, "Inventories": inventories.inventories_tab}
     shown |= {"Results": tabs.results_tab, "Agreement": tabs.agreement_tab}
 shown |= {"Log": tabs.log_tab, "Files": tabs.exchange_tab}
 with open_tab(shown, "review_tab", linked="Queue") as tab:

@@ -29,7 +29,7 @@ def printed_tests(tests: pd.DataFrame) -> pd.DataFrame:
         tests,
         {
             "Measure": marked_primary(tests, map(title, tests["measure"], tests["feature"])),
-            "Comparison": list(map(_comparison, tests.itertuples())),
+            "Comparison": list(map(comparison_label, tests.itertuples())),
             "Effect": [
                 f"F({row.df1:.0f}, {row.df:.0f}) = {row.f:.2f}"
                 if row.df1 > 1
@@ -63,7 +63,7 @@ def tests_note(tests: pd.DataFrame, options: StatisticsOptions) -> str:
     return " ".join(sentences)
 
 
-def _comparison(test: Any) -> str:
+def comparison_label(test: Any) -> str:
     if test.kind == CHANCE:
         where = f"{test.condition or 'level'}: {test.level}, " if test.level else ""
         return f"{where}against chance"

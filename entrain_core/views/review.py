@@ -13,10 +13,12 @@ from entrain_core.review import agreement, summary
 from entrain_core.review.decisions import CONTOUR_LEVELS, reviewer_key
 from entrain_core.review.inventories import BY_CLASSIFIER, BY_REVIEWER, BY_TIER, describe
 from entrain_core.review.queue import disagreements
+from entrain_core.stats.comparisons import split_tests
 from entrain_core.stats.options import ALPHA
 from entrain_core.study.folder import Study
 from entrain_core.study.reviewing import open_reviewer
 from entrain_core.views.base import View, choose, view
+from entrain_core.views.publication import comparison_label
 from entrain_core.views.sentences import two_places
 from entrain_core.wording import counted
 
@@ -98,12 +100,12 @@ def compared_tests(study: Study) -> pd.DataFrame:
     # Adjusting over all tests can tip one whose own effect stayed the same.
     tipped = (tests["p_adjusted"] < ALPHA) != (tests["p_adjusted_before"] < ALPHA)
     tests = tests[~same | tipped]
-    is_compared = tests["reference"].fillna("") != ""
-    against = (tests["level"] + " minus " + tests["reference"]).where(is_compared, "Against chance")
+    compared = split_tests(tests)[1]
+    labels = pd.Series(map(comparison_label, compared.itertuples()), compared.index, "str")
     names = [title(*key) for key in zip(tests["measure"], tests["feature"], strict=True)]
     figures = {"effect": "Effect", "p_adjusted": "Adjusted p", "n": "Teams"}
     return pd.DataFrame(
-        {"Measure": names, "Test": against}
+        {"Measure": names, "Test": labels.reindex(tests.index, fill_value="Against chance")}
         | {
             f"{name} {when}": tests[column + suffix]
             for column, name in figures.items()

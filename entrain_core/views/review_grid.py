@@ -16,7 +16,8 @@ from entrain_core.review.decisions import Span
 from entrain_core.review.inventories import BY_CLASSIFIER
 from entrain_core.review.reviewer import Reviewer
 from entrain_core.speech.audio import wav_bytes
-from entrain_core.views.review_session import fingerprint, sound_in
+from entrain_core.views.review_card import sound_in
+from entrain_core.views.review_session import fingerprint
 from entrain_core.wording import counted
 
 PAGE = 24

@@ -1,6 +1,7 @@
 """The Review page's queue: its filters, and the card that the keys act on."""
 
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any
 
 import streamlit as st
@@ -15,6 +16,7 @@ from entrain_core.study.folder import Study
 from entrain_core.study.reviewing import open_reviewer
 from entrain_core.views.review_session import ReviewSession
 from pages.widgets.address import linked
+from pages.widgets.links import link_to_conversation
 from pages.widgets.review import components
 from pages.widgets.widget_state import kept
 
@@ -52,6 +54,14 @@ def _card(component: Callable[..., Any]) -> None:
         st.rerun()
     shown = session.state(state.pop("review_held", [])) | components.about(session.reviewer)
     component(key=_CARD, data=shown, on_events_change=_handle)
+    link_to_utterance(session.reviewer, session.utterance)
+
+
+def link_to_utterance(reviewer: Reviewer, utterance: int | str | None) -> None:
+    """Not in blind mode, since the Conversation page shows the machine's classes."""
+    if isinstance(utterance, Integral) and not reviewer.blind:
+        conversation = reviewer.imported.utterances.at[utterance, "conversation"]
+        link_to_conversation("Read it in its conversation", conversation, int(utterance))
 
 
 def _handle() -> None:

@@ -20,6 +20,7 @@ from entrain_core.wording import counted
 from pages.widgets import page
 from pages.widgets.jobs import job_panel
 from pages.widgets.results import draw, introduce
+from pages.widgets.review.queue import link_to_utterance
 from pages.widgets.tables import TIMES, show_table, table_downloads
 from pages.widgets.text import plain
 from pages.widgets.view_cache import call_view
@@ -137,6 +138,10 @@ def _decisions(reviewer: Reviewer, log: pd.DataFrame, name: str) -> None:
     if picked and st.button(f"Undo {counted(len(picked), 'decision')}", key=f"undo_{key}"):
         reviewer.undo(log["id"].iloc[picked])
         st.rerun()
+    if not picked:
+        st.caption("Select a decision to act on it.")
+    elif len(picked) == 1 and (decision := reviewer.log.get(log["id"].iloc[picked[0]])):
+        link_to_utterance(reviewer, reviewer.anchors.find(decision))
 
 
 def exchange_tab(study: Study, reviewer: Reviewer) -> None:
