@@ -34,8 +34,9 @@ def in_words(name: str, corpus: Corpus, seed: int) -> pd.DataFrame:
 
 def in_voices(drift: float, corpus: Corpus, seed: int) -> pd.DataFrame:
     units = null_talk.independent_voices(corpus, np.random.default_rng(seed), drift=drift)
-    curves = team_convergence(corpus, units.set_index("utterance")[["pitch_mean"]], CURVES, seed)
-    found = acoustic_tables(AcousticData(corpus, seed, units=units))
+    data = AcousticData(corpus, seed, units=units)
+    curves = team_convergence(data, units.set_index("utterance")[["pitch_mean"]], CURVES)
+    found = acoustic_tables(data)
     return pd.concat([found["measures"], curves["measures"]])
 
 

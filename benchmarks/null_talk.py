@@ -8,12 +8,12 @@ import pandas as pd
 from entrain_core.corpus.build import build_corpus
 from entrain_core.corpus.model import Corpus
 from entrain_core.corpus.words import tokenize
-from entrain_core.measures.convergence.curves import progress
+from entrain_core.measures.convergence.curves import relative_time
 
 
 def repaired(corpus: Corpus, rng: np.random.Generator) -> Corpus:
     """Speakers who never met. Each keeps their words and timing, in a random conversation."""
-    utterances = corpus.utterances.assign(start=progress(corpus.utterances), end=1.0)
+    utterances = corpus.utterances.assign(start=relative_time(corpus.utterances), end=1.0)
     utterances["start"] += rng.normal(0, 1e-6, len(utterances))
     speakers = corpus.speakers
     seat = speakers["role"].fillna(speakers.groupby("conversation").cumcount().astype("str"))
@@ -69,7 +69,7 @@ def scrambled(corpus: Corpus, rng: np.random.Generator) -> Corpus:
 def drifting(corpus: Corpus, rng: np.random.Generator) -> Corpus:
     """Scrambled talk in which everyone slides from "the" and "in" to "not" and "very"."""
     words = _words(scrambled(corpus, rng))
-    late = rng.random(len(words)) < progress(corpus.utterances)[words.index]
+    late = rng.random(len(words)) < relative_time(corpus.utterances)[words.index]
     sliding = np.array(["the", "in", "not", "very"])[2 * late + rng.integers(2, size=len(words))]
     return _joined(corpus, words.mask(rng.random(len(words)) < 0.3, sliding))
 
@@ -105,6 +105,8 @@ def independent_voices(
     noise = pd.Series(rng.normal(size=len(utterances))).groupby(member)
     wander = noise.ewm(alpha=0.2).mean().droplevel(0).sort_index()
     own = 2 * rng.normal(size=member.max() + 1)[member] + wander + rng.normal(size=len(utterances))
-    shared = 0.5 * np.log(utterances["end"] - utterances["start"]) + drift * progress(utterances)
+    shared = 0.5 * np.log(utterances["end"] - utterances["start"]) + drift * relative_time(
+        utterances
+    )
     units = utterances[["conversation", "speaker", "start", "end", "utterance"]]
     return units.assign(pitch_mean=150 + 10 * (own + shared))

@@ -97,7 +97,7 @@ def acoustic(corpus: Corpus) -> pd.DataFrame:
         utterance=utterances.index
     )
     data = AcousticData(corpus, 0, pools(corpus), units=units.join(features))
-    curves = team_convergence(corpus, features, CONVERGENCE, 0)
+    curves = team_convergence(data, features, CONVERGENCE)
     return pd.concat([acoustic_tables(data)["measures"], curves["measures"]])
 
 

@@ -12,6 +12,7 @@ from entrain_core.figures.style import attention_map
 from entrain_core.measures.convergence.analysis import team_convergence
 from entrain_core.measures.convergence.curves import interval_numbers
 from entrain_core.measures.options import ConvergenceOptions
+from entrain_core.measures.result import SpeakerIndex
 from entrain_core.style.config import StyleOptions
 from entrain_core.style.maps import case_study
 from entrain_core.style.record import BUNDLED
@@ -74,7 +75,8 @@ def scored_dialogue(typed: str) -> Tables:
     scores = rows[["speaker", "text"]].assign(
         interval=interval_numbers(rows, _OPTIONS.intervals), g=g
     )
-    return team_convergence(corpus, g.to_frame("style"), _OPTIONS, seed=0) | {"scores": scores}
+    curves = team_convergence(SpeakerIndex(corpus), g.to_frame("style"), _OPTIONS)
+    return curves | {"scores": scores}
 
 
 def dialogue_scores(*, dialogue: str = DIALOGUE, line: int | None = None) -> View:

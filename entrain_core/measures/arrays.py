@@ -32,12 +32,14 @@ def group_sums(group: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     return sums
 
 
-def scattered_order(number: np.ndarray) -> np.ndarray:
-    """Sort by the fractional part of the golden ratio times each number.
+def golden_sequence(number: np.ndarray) -> np.ndarray:
+    """The fractional part of the golden ratio times each number."""
+    return number * (1 + 5**0.5) / 2 % 1
 
-    Any stretch of that order is spread evenly over consecutive numbers, and needs no seed.
-    """
-    return np.argsort(number * (1 + 5**0.5) / 2 % 1, kind="stable")
+
+def scattered_order(number: np.ndarray) -> np.ndarray:
+    """An order that needs no seed, any stretch of which spreads evenly over consecutive numbers."""
+    return np.argsort(golden_sequence(number), kind="stable")
 
 
 def centred(group: np.ndarray, values: np.ndarray) -> np.ndarray:

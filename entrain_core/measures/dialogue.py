@@ -80,7 +80,7 @@ class Dialogue(SpeakerIndex):
             parent=turns.parent,
             act=utterances["dialogue_act"].factorize()[0][turns.last],
             length=np.where(self.turn_words > 0, self.turn_words, seconds.clip(_SHORTEST_SECONDS)),
-            time=self.progress[turns.first],
+            time=self.relative_time[turns.first],
             window=self.options.nearby_turns,
         )
 

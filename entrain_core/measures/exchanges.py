@@ -116,26 +116,6 @@ def exchange_table(dialogue: Dialogue, levels: dict[str, np.ndarray]) -> pd.Data
     return pd.DataFrame(columns)
 
 
-def scored_elsewhere(dialogue: Dialogue, measure: str, scores: dict[str, pd.DataFrame]) -> Tables:
-    """``exchanges`` and ``followers`` for a measure that has drawn its own chance level.
-
-    Args:
-        scores: For each feature, replies' ``value`` and ``excess`` by utterance number.
-    """
-    pair, follower, leader = dialogue.pairs
-    columns, followers = {}, []
-    for feature, table in scores.items():
-        rows = table[["value", "excess"]].reindex(dialogue.turns.first[dialogue.replies])
-        value, excess = rows.to_numpy(dtype=float).T
-        chance = _within_range(value - excess, value, pair)
-        levels = columns[f"{measure}.{feature}"] = np.array([value, chance, value * np.nan])
-        means = group_levels(pair, levels, len(follower))
-        followers.append(
-            {"followers": dialogue.followers(measure, feature, follower, leader, *means)}
-        )
-    return stacked(followers) | {"exchanges": exchange_table(dialogue, columns)}
-
-
 def combined(parts: Iterable[Tables]) -> Tables:
     """The tables of one dialogue's measures: ``exchanges`` side by side, the others end to end."""
     parts = list(parts)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from entrain_core.corpus.model import Corpus
 from entrain_core.corpus.words import Tokens, tokenize
-from entrain_core.measures.convergence.curves import progress
+from entrain_core.measures.convergence.curves import relative_time
 
 RESULT_COLUMNS = [
     *("conversation", "measure", "feature"),
@@ -94,9 +94,9 @@ class SpeakerIndex:
         return tokenize(self.corpus.utterances.reindex(columns=["spoken"])["spoken"].astype("str"))
 
     @cached_property
-    def progress(self) -> np.ndarray:
+    def relative_time(self) -> np.ndarray:
         """How far into its conversation each utterance starts, from 0 to 1."""
-        return progress(self.corpus.utterances)
+        return relative_time(self.corpus.utterances)
 
     @cached_property
     def keys(self) -> np.ndarray:

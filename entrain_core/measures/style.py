@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from entrain_core.corpus.model import Corpus
+from entrain_core.measures.arrays import golden_sequence
 from entrain_core.measures.convergence.analysis import team_convergence
 from entrain_core.measures.dialogue import Dialogue
 from entrain_core.measures.exchanges import NO_NEARBY_TURNS, TurnScore, exchange_tables
@@ -29,7 +30,6 @@ SEEN = "The model was trained on this conversation, so there is no fair comparis
 NO_STYLEBOOK = "Scored by a model without the stylebook."
 _NO_REPLIES = "No utterance with words answers another speaker's."
 _LEAST_COMPARED = 20  # Replies of a conversation, however large the corpus.
-_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 def style_family(
@@ -76,7 +76,7 @@ def style_family(
     for folder, by_feature in zip(features, found[::2], strict=True):
         for feature, g in zip(features[folder], by_feature, strict=True):
             scores[feature] = pd.Series(g[: len(utterances)], utterances.index)
-            tables = team_convergence(corpus, scores[[feature]], convergence, seed, by_length=True)
+            tables = team_convergence(data.dialogue, scores[[feature]], convergence, by_length=True)
             parts.append(_with_reasons(tables, coverage[folder], remark * (folder == model)))
             if folder == model:
                 matches.append(_response_match(feature, exchanges, g[len(utterances) :]))
@@ -149,13 +149,13 @@ def evenly_sampled(conversation: np.ndarray, total: int) -> np.ndarray:
     """Which replies to keep, given each one's conversation in order, to have ``total`` in all.
 
     A conversation of n keeps min(n, q), with the largest q that ``total`` allows, but at least 20.
-    They are the replies i with the least frac(i * golden ratio), which favours neither speaker.
+    They are the replies with the least :func:`golden_sequence`, which favours neither speaker.
     """
     sizes = np.bincount(conversation)
     totals = np.bincount(sizes)[::-1].cumsum()[::-1][1:].cumsum()  # For q = 1, 2, ...
     quota = max(np.searchsorted(totals, total, side="right"), _LEAST_COMPARED)
     number = np.arange(len(conversation)) - np.searchsorted(conversation, conversation)
-    return pd.Series(number * _GOLDEN_RATIO % 1).groupby(conversation).rank().to_numpy() <= quota
+    return pd.Series(golden_sequence(number)).groupby(conversation).rank().to_numpy() <= quota
 
 
 def _keys(prompts: np.ndarray, replies: np.ndarray) -> np.ndarray:

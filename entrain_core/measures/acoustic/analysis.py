@@ -98,7 +98,7 @@ def utterance_tables(
 ) -> Tables:
     """The table ``utterances``, and the convergence of each of its features."""
     features = _by_utterance(data.units, pieces, data.features)
-    curves = team_convergence(data.corpus, features, options, data.seed)
+    curves = team_convergence(data, features, options)
     return curves | {"utterances": features.reset_index()}
 
 

@@ -115,9 +115,7 @@ def _with_constants(corpus: Corpus, names: Iterable[str]) -> pd.DataFrame:
 
 def _tables(data: AcousticData, features: pd.DataFrame, options: ConvergenceOptions) -> Tables:
     varying = {name: data.values(name) for name in data.features if name not in MOSTLY_ZERO}
-    curves = team_convergence(
-        data.corpus, pd.DataFrame(varying, features.index), options, data.seed
-    )
+    curves = team_convergence(data, pd.DataFrame(varying, features.index), options)
     return stacked([acoustic_tables(data), curves])
 
 

@@ -15,7 +15,7 @@ from entrain_core.corpus.words import tokenize
 from entrain_core.intonation.lexicon import Lexicon
 from entrain_core.measures.acoustic.features import PROSODY, VOICE_QUALITY
 from entrain_core.measures.arrays import group_means, ratio
-from entrain_core.measures.convergence.curves import progress
+from entrain_core.measures.convergence.curves import relative_time
 from entrain_core.measures.dialogue import Dialogue
 from entrain_core.measures.options import AcousticOptions
 
@@ -84,9 +84,9 @@ class AcousticData(Dialogue):
         return last
 
     @cached_property
-    def unit_progress(self) -> np.ndarray:
+    def unit_relative_time(self) -> np.ndarray:
         """How far into its conversation each unit starts, from 0 to 1."""
-        return progress(self.units)
+        return relative_time(self.units)
 
     @cached_property
     def unit_lengths(self) -> np.ndarray:
@@ -132,7 +132,7 @@ class AcousticData(Dialogue):
         units = pd.Series(rows).groupby(turn[rows]).agg(["max", "min"])
         last, first = units.reindex(range(len(self.turns)), fill_value=-1).to_numpy().T
         lengths = np.ones(len(values)) if feature in self.lengths else self.unit_lengths
-        padded = [np.append(each, np.nan) for each in (values, self.unit_progress, lengths)]
+        padded = [np.append(each, np.nan) for each in (values, self.unit_relative_time, lengths)]
         ends, starts = (TurnEdge(*(each[at] for each in padded)) for at in (last, first))
         counts = np.isfinite(ends.value[self.prompts] + starts.value[self.replies])
         if is_sound:

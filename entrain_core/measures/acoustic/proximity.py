@@ -50,7 +50,7 @@ def session_proximity(data: AcousticData, feature: str) -> Tables:
 
 def session_convergence(data: AcousticData, feature: str) -> Tables:
     """|mean of A - mean of B| in the first half, minus the same in the second."""
-    half = 2 * data.unit_member + (data.unit_progress >= 0.5)
+    half = 2 * data.unit_member + (data.unit_relative_time >= 0.5)
     means = group_means(half, data.values(feature), 2 * len(data.conversation)).reshape(-1, 2)
     reason = "Fewer than two speakers are heard in both halves."
     return _session_tables(data, ("session_convergence", feature), means, np.array([1, -1]), reason)

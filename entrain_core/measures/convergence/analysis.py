@@ -17,7 +17,6 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from entrain_core.corpus.model import Corpus
 from entrain_core.measures.arrays import known_mean
 from entrain_core.measures.convergence.curves import (
     LEVELS,
@@ -53,10 +52,9 @@ _NEVER_FALLS = "The team difference never falls, so there is no positive change.
 
 
 def team_convergence(
-    corpus: Corpus,
+    index: SpeakerIndex,
     features: pd.DataFrame,
     options: ConvergenceOptions,
-    seed: int,
     *,
     by_length: bool = False,
 ) -> Tables:
@@ -66,9 +64,9 @@ def team_convergence(
         features: Numbers, indexed by utterance number. Utterances may be missing or left out.
         by_length: Whether what a shared trend in length does to the values counts as chance.
     """
-    index, parts = SpeakerIndex(corpus, seed), []
+    parts = []
     lengths = index.tokens.lengths if by_length else None
-    for feature, column in features.reindex(corpus.utterances.index).items():
+    for feature, column in features.reindex(index.corpus.utterances.index).items():
         values = column.to_numpy(dtype=float, na_value=np.nan)
         scores = UtteranceScores(
             values[:, None], np.isfinite(values).astype(float), lengths=lengths
@@ -90,7 +88,7 @@ def convergence_of(
         exclusions: For each conversation that was given no scores, the reason.
     """
     utterances, names = index.corpus.utterances, index.corpus.conversations["conversation"]
-    conversation, speaker, time = index.conversation, index.member, index.progress
+    conversation, speaker, time = index.conversation, index.member, index.relative_time
     used = np.flatnonzero((speaker >= 0) & (scores.weights > 0))
     counts = [count for count in (options.intervals - 1, options.intervals + 1) if count >= 2]
 
@@ -133,7 +131,7 @@ def _batches(
     index: SpeakerIndex, scores: UtteranceScores, used: np.ndarray, options: ConvergenceOptions
 ) -> list[Batch]:
     """The ``used`` utterances, in as many whole conversations at a time as fit ``BATCH_SIZE``."""
-    scores, time = scores.take(used), index.progress[used]
+    scores, time = scores.take(used), index.relative_time[used]
     members, speaker = np.unique(index.member[used], return_inverse=True)
     scored, of_speaker = np.unique(index.conversation[members], return_inverse=True)
     conversation = of_speaker[speaker]

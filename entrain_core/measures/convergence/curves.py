@@ -60,15 +60,15 @@ class UtteranceScores:
 
 def interval_numbers(utterances: pd.DataFrame, intervals: int) -> np.ndarray:
     """Each utterance's interval, from 1."""
-    return interval_index(progress(utterances), intervals) + 1
+    return interval_index(relative_time(utterances), intervals) + 1
 
 
 def interval_index(time: np.ndarray, intervals: int) -> np.ndarray:
-    """The interval, from 0, of each value of :func:`progress`."""
+    """The interval, from 0, of each value of :func:`relative_time`."""
     return np.minimum(np.floor(time * intervals + _BOUNDARY_TOLERANCE).astype(int), intervals - 1)
 
 
-def progress(utterances: pd.DataFrame) -> np.ndarray:
+def relative_time(utterances: pd.DataFrame) -> np.ndarray:
     """How far into its conversation each utterance starts, from 0 to 1.
 
     The scale runs from the first start to the last end. An utterance with no time goes with the one

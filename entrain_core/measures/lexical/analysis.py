@@ -94,7 +94,7 @@ def column_curves(data: LexicalData, options: ConvergenceOptions) -> Tables:
             features[name] = np.where(data.tokens.lengths > 0, data.tokens.lengths, np.nan)
         else:
             features[f"{name} (given)" if registry.is_feature(name) else name] = utterances[name]
-    return team_convergence(data.corpus, features, options, data.seed)
+    return team_convergence(data, features, options)
 
 
 def curve_columns(utterances: pd.DataFrame) -> list[str]:

@@ -143,7 +143,7 @@ def _utterances_by_member(data: LexicalData) -> dict[int, list[Utterance]]:
     utterances: dict[int, list[Utterance]] = {}
     for row, words in enumerate(data.tokens.by_text()):
         if words and data.member[row] >= 0:
-            utterance = float(data.progress[row]), int(position[row]), " ".join(words)
+            utterance = float(data.relative_time[row]), int(position[row]), " ".join(words)
             utterances.setdefault(data.member[row], []).append(utterance)
     return utterances
 

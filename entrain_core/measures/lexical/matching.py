@@ -126,7 +126,7 @@ def _member_counts(
 
     rows, members = np.flatnonzero(data.member >= 0), len(data.conversation)
     owners = csr_array((np.ones(len(rows)), (data.member[rows], rows)), (members, len(data.member)))
-    words, time = data.tokens.lengths, data.progress
+    words, time = data.tokens.lengths, data.relative_time
     mean_time = np.nan_to_num(ratio(owners @ (words * time), data.member_words))
     centred_time = np.where(data.member >= 0, time - np.append(mean_time, 0)[data.member], 0)
     centred_time[np.abs(centred_time) < _ROUNDING] = 0

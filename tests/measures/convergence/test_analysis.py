@@ -11,16 +11,17 @@ from entrain_core.measures.convergence.analysis import team_convergence
 from entrain_core.measures.convergence.curves import (
     convergence_variables,
     interval_numbers,
-    progress,
+    relative_time,
     slope,
 )
 from entrain_core.measures.options import ConvergenceOptions
+from entrain_core.measures.result import SpeakerIndex
 from tests.builders import corpus_of, random_corpus
 
 
 def converge(corpus, values, **options):
     features = pd.DataFrame({"x": np.asarray(values, dtype=float)})
-    return team_convergence(corpus, features, ConvergenceOptions(**options), 0)
+    return team_convergence(SpeakerIndex(corpus), features, ConvergenceOptions(**options))
 
 
 def test_a_team_computed_by_hand():
@@ -103,7 +104,7 @@ def test_the_chance_curve_has_the_slope_that_is_tested_against():
 def test_with_few_intervals_noisy_farewells_are_not_divergence(intervals):
     corpus = random_corpus(teams=150, utterances=24)
     utterances, rng = corpus.utterances, np.random.default_rng(0)
-    time, side = progress(utterances), (utterances["speaker"] == "A").to_numpy()
+    time, side = relative_time(utterances), (utterances["speaker"] == "A").to_numpy()
 
     def slopes(values):
         rows = converge(corpus, values, intervals=intervals, shuffles=20)["measures"]
@@ -168,14 +169,16 @@ def test_speakers_who_differ_only_in_long_turns_do_not_converge_when_turns_short
     corpus, rng = random_corpus(teams=150, utterances=80), np.random.default_rng(0)
     utterances = corpus.utterances
     lengths = 1 + rng.poisson(
-        12 * (1 - progress(utterances)) ** 2 * rng.gamma(2, 0.5, len(utterances))
+        12 * (1 - relative_time(utterances)) ** 2 * rng.gamma(2, 0.5, len(utterances))
     )
     corpus = replace(corpus, utterances=utterances.assign(spoken=["a " * n for n in lengths]))
     values = (utterances["speaker"] == "A") * np.log1p(lengths) + rng.normal(size=len(lengths)) / 2
 
     def excess(**more):
         options = ConvergenceOptions(shuffles=20)
-        rows = team_convergence(corpus, values.to_frame("x"), options, 0, **more)["measures"]
+        rows = team_convergence(SpeakerIndex(corpus), values.to_frame("x"), options, **more)[
+            "measures"
+        ]
         rows = rows.query("measure == 'convergence_slope'")
         return (rows["value"] - rows["baseline"]).agg(lambda each: each.mean() / each.sem())
 
@@ -203,7 +206,7 @@ def crowds(conversations, speakers, turns):
 
 def test_a_crowds_curve_takes_every_pair_and_its_chance_level_holds():
     corpus, rng = crowds(20, 30, 20), np.random.default_rng(1)
-    time, level = progress(corpus.utterances), corpus.utterances["speaker"].astype(int) / 10
+    time, level = relative_time(corpus.utterances), corpus.utterances["speaker"].astype(int) / 10
     noise = rng.normal(size=len(time))
 
     def excess(values):
