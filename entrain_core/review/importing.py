@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
@@ -45,13 +46,13 @@ _READERS = {".textgrid": ("a TextGrid", textgrid_tiers), ".eaf": ("ELAN", elan_t
 
 
 @dataclass
-class Receipt:
-    """What came of taking files in.
+class ReviewImport:
+    """The outcome of importing reviews.
 
     Attributes:
-        known: How many edits had been taken in before, and still stand.
-        left: All that did not become a decision in force.
-        withdrawn: Edits that were taken in before, and that the files no longer have.
+        known: How many edits had been imported before, and still apply.
+        left: Why each of the others was not applied.
+        withdrawn: With ``replace``, the earlier edits that the files lack, and that were undone.
         conflicts: New decisions that differ from another reviewer's.
     """
 
@@ -63,7 +64,7 @@ class Receipt:
 
     @property
     def sentence(self) -> str:
-        known = f" Taken in before: {counted(self.known, 'edit')}." * bool(self.known)
+        known = f" Imported before: {counted(self.known, 'edit')}." * bool(self.known)
         return f"Added {counted(self.added, 'decision')} to the log.{known}"
 
     @property
@@ -77,73 +78,119 @@ class Receipt:
         return {title: lines for title, lines in titled.items() if lines}
 
 
-def take_in(reviewer: Reviewer, paths: Iterable[Path], reopen: Callable[[], Reviewer]) -> Receipt:
+class _EditedExport(NamedTuple):
+    """``key`` identifies the export and the reviewer. ``edits`` go by their fingerprints."""
+
+    path: Path
+    key: str
+    edits: dict[str, Decision]
+    has_all_tiers: bool
+
+
+def import_files(
+    reviewer: Reviewer, paths: Iterable[Path], reopen: Callable[[], Reviewer], *, replace: bool
+) -> ReviewImport:
     """Merge logs, and turn edits to exported files into decisions of the reviewer.
 
-    If any file can't be read, nothing is added. Taking a file in again makes the reviewer's
-    decisions from that export follow it. ``reopen`` gives the reviewer anew, since utterances
+    If any file is refused, nothing is added. ``reopen`` gives the reviewer anew, since utterances
     may have been split by then.
     """
-    receipt, received = Receipt(), list[Decision]()
-    exports: dict[str, dict[str, Decision]] = {}
-    incomplete = set()
+    outcome, received = ReviewImport(), list[Decision]()
+    exports: dict[str, _EditedExport] = {}
     with tempfile.TemporaryDirectory() as scratch:
         for path in _files_in(paths, Path(scratch)):
-            if path.suffix.lower() not in _READERS:
+            if path.suffix.lower() in _READERS:
+                file = _read_export(reviewer, path, outcome)
+                exports[file.key] = _joined(exports.get(file.key, file), file)
+            else:
                 received += read_received(path)
-                continue
-            key, decisions, has_all_tiers = _decisions_in(reviewer, path, receipt)
-            exports.setdefault(key, {}).update(decisions)
-            incomplete |= set() if has_all_tiers else {key}
-    edited = []
-    for key, wanted in exports.items():
-        edited += _changes(reviewer, key, wanted, receipt, withdraws=key not in incomplete)
+    edited = [e for file in exports.values() for e in _changes(reviewer, file, outcome, replace)]
     if erased := sum(digest(each.conversation) in reviewer.removed for each in received):
-        receipt.left.append(f"{counted(erased, 'decision')} about removed conversations.")
+        outcome.left.append(f"{counted(erased, 'decision')} about removed conversations.")
         received = [each for each in received if digest(each.conversation) not in reviewer.removed]
     added = reviewer.log.add(reviewer.name, edited) if edited else []
     added = [each for each in added if each.action != "undo"] + reviewer.log.merge(received)
     reviewer = reopen()
     lapsed, standing = reviewer.lapsed(), {each.id for each in reviewer.decided.effective}
-    receipt.added = len(added)
-    receipt.left += [f"{_describe(each)} {lapsed[each.id]}" for each in added if each.id in lapsed]
+    outcome.added = len(added)
+    outcome.left += [f"{_describe(each)} {lapsed[each.id]}" for each in added if each.id in lapsed]
     applied = [each for each in added if each.id in standing and each.id not in lapsed]
-    receipt.conflicts = list(_conflicts(reviewer, applied, lapsed))
-    return receipt
+    outcome.conflicts = list(_conflicts(reviewer, applied, lapsed))
+    return outcome
+
+
+def _joined(one: _EditedExport, other: _EditedExport) -> _EditedExport:
+    """The edits of two copies of an export, unless they contradict each other."""
+    own, others = (
+        [edit for name, edit in a.edits.items() if name not in b.edits]
+        for a, b in ((one, other), (other, one))
+    )
+    if disputed := next((each for each in others if _is_contradicted(each, own)), None):
+        found = f"This is another version of {one.path.name}, which differs at “{disputed.was}”"
+        raise InputError(found, "Import only the newer one.", other.path)
+    has_all_tiers = one.has_all_tiers and other.has_all_tiers
+    return one._replace(edits=one.edits | other.edits, has_all_tiers=has_all_tiers)
 
 
 def _changes(
-    reviewer: Reviewer, key: str, wanted: dict[str, Decision], receipt: Receipt, *, withdraws: bool
+    reviewer: Reviewer, file: _EditedExport, outcome: ReviewImport, replace: bool
 ) -> list[Decision]:
-    """What makes one export's standing decisions the ``wanted`` ones, which go by fingerprint.
+    """What a file adds to the decisions from earlier imports of the same export.
 
-    A decision's id is KEY-FINGERPRINT-N, the Nth time that it is taken in. In the first release it
-    was the fingerprint alone.
+    Nothing tells an older copy from one in which edits were taken back. So only with ``replace``
+    is an edit undone that the file lacks, or one restored that was undone since.
+
+    A decision's id is KEY-FINGERPRINT-N for its Nth import. In logs of format 1 it is the
+    fingerprint alone.
     """
     standing = {
-        name: each
+        each.id.removeprefix(f"{file.key}-").partition("-")[0]: each
         for each in reviewer.decided.effective
-        for name in [each.id.removeprefix(f"{key}-").partition("-")[0]]
-        if each.id.startswith(f"{key}-") or each.id in wanted
+        if each.id.startswith(f"{file.key}-") or each.id in file.edits
     }
-    gone = [each for name, each in standing.items() if name not in wanted and withdraws]
-    receipt.withdrawn += map(_describe, gone)
-    receipt.known += len(wanted.keys() & standing.keys())
-    changes = [Decision(action="undo", value=each.id) for each in gone]
-    for name, decision in wanted.items():
-        if name not in standing:
-            ids = (f"{key}-{name}-{n}" for n in count(1))
+    new = {name: edit for name, edit in file.edits.items() if name not in standing}
+    missing = [
+        each
+        for name, each in standing.items()
+        if name not in file.edits and (file.has_all_tiers or _is_contradicted(each, new.values()))
+    ]
+    if missing and not replace:
+        raise InputError(
+            f"This may be an older copy. It lacks {counted(len(missing), 'edit')} that you "
+            f"imported before, such as {_describe(missing[0]).removesuffix('.')}",
+            "Import the newest copy. If this is it, choose “Replace my earlier edits” (--replace).",
+            file.path,
+        )
+    outcome.withdrawn += map(_describe, missing)
+    outcome.known += len(file.edits) - len(new)
+    changes = [Decision(action="undo", value=each.id) for each in missing]
+    for name, edit in new.items():
+        ids = (f"{file.key}-{name}-{n}" for n in count(1))
+        if not replace and any(map(reviewer.log.get, (name, f"{file.key}-{name}-1"))):
+            outcome.left.append(f"{_describe(edit)} It was imported before, and undone since.")
+        else:
             unused = next(each for each in ids if not reviewer.log.get(each))
-            changes.append(decision.model_copy(update={"id": unused}))
+            changes.append(edit.model_copy(update={"id": unused}))
     return changes
+
+
+def _subject(decision: Decision) -> tuple[str, str, str]:
+    kind = "verdict" if decision.action in VERDICTS else decision.action
+    return decision.level, decision.inventory, kind
+
+
+def _is_contradicted(edit: Decision, others: Iterable[Decision]) -> bool:
+    """Whether another edit of the conversation sets the same thing in the same stretch."""
+    return edit.action != "note" and any(
+        (each.speaker, _subject(each)) == (edit.speaker, _subject(edit))
+        and overlap_ratio(each.span, edit.span) > 0
+        for each in others
+    )
 
 
 def _conflicts(reviewer: Reviewer, added: list[Decision], lapsed: dict[str, str]) -> Iterator[str]:
     def content(each: Decision) -> object:
         return each.value, each.parts, each.shape and each.shape.centre
-
-    def subject(each: Decision) -> object:
-        return each.level, each.inventory, "verdict" if each.action in VERDICTS else each.action
 
     for new in added:
         if new.action == "note" or isinstance(number := reviewer.anchors.find(new), str):
@@ -151,7 +198,7 @@ def _conflicts(reviewer: Reviewer, added: list[Decision], lapsed: dict[str, str]
         latest = {
             reviewer_key(each.reviewer): each
             for each in reviewer.decided.of(number)
-            if subject(each) == subject(new)
+            if _subject(each) == _subject(new)
             and (each.level == "utterance" or overlap_ratio(each.span, new.span) > 0)
         }
         if latest.pop(reviewer_key(new.reviewer), None) != new:
@@ -196,15 +243,12 @@ def _files_in(paths: Iterable[Path], scratch: Path) -> list[Path]:
         inside = inside or sorted(file for file in files if file.suffix.lower() in _READERS)
         if not inside:
             remedy = "Name exported TextGrids or ELAN files, or a colleague's log or study."
-            raise InputError("There is nothing to take in here", remedy, path)
+            raise InputError("There is nothing to import here", remedy, path)
         found += inside
     return found
 
 
-def _decisions_in(
-    reviewer: Reviewer, path: Path, receipt: Receipt
-) -> tuple[str, dict[str, Decision], bool]:
-    """A key for export and reviewer, the edits by fingerprint, and whether no tier is gone."""
+def _read_export(reviewer: Reviewer, path: Path, outcome: ReviewImport) -> _EditedExport:
     (kind, read), report = _READERS[path.suffix.lower()], ImportReport()
     with report.catch_errors(path.name, kind):
         edited = merge_tiers((tier.name, tier.items) for tier in read(File(path.name, path)))
@@ -213,15 +257,16 @@ def _decisions_in(
     stamp = next((label.text for labels in marks for label in labels), "")
     record, anchors = _find_record(reviewer, stamp, path)
     edits = find_edits(edited, record)
-    receipt.left += [f"{path.name}: {why}" for why in edits.left]
+    outcome.left += [f"{path.name}: {why}" for why in edits.left]
     try:
         decisions = list(_as_decisions(edits, record.conversation, anchors))
     except ValidationError as error:
         found = "This holds a text or a time far beyond any recording's"
         raise InputError(found, "Correct it.", path) from error
+    # Without the fields that format 1 lacked, so that its fingerprints stay the same.
     who, later_fields = reviewer_key(reviewer.name), {"inventory", "definition"}
     named = {digest(stamp, who, e.model_dump_json(exclude=later_fields)): e for e in decisions}
-    return digest(stamp, who), named, record.tiers.keys() <= edited.keys()
+    return _EditedExport(path, digest(stamp, who), named, record.tiers.keys() <= edited.keys())
 
 
 def _as_decisions(edits: Edits, conversation: str, anchors: Anchors) -> Iterator[Decision]:
@@ -268,7 +313,7 @@ def _find_record(reviewer: Reviewer, stamp: str, path: Path) -> tuple[ExportReco
     except (OSError, ValidationError) as error:
         raise InputError(
             f"This was not exported from this study, or has lost its tier “{STAMP}”",
-            "Take it into the study that it came from, or add it as a source on the Corpus page.",
+            "Import it into the study that it came from, or add it as a source on the Corpus page.",
             path,
         ) from error
     is_there = (reviewer.imported.conversations["conversation"] == record.conversation).any()

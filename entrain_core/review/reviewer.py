@@ -224,7 +224,7 @@ class Reviewer:
         return self._define(inventory)
 
     def load_inventory(self, content: bytes | str) -> Inventory:
-        """Take in an inventory that was saved from another study, with what it learned there."""
+        """Import an inventory that was saved from another study, with what it learned there."""
         try:
             inventory = Inventory.model_validate_json(content[: limits.INVENTORY_BYTES])
         except ValidationError as error:

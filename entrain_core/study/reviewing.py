@@ -1,4 +1,4 @@
-"""Reviewing a study: its stored contours as a reviewer needs them, and taking in others' work."""
+"""Reviewing a study: its stored contours as a reviewer needs them, and importing others' work."""
 
 import tempfile
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ from entrain_core.measures.intonation import annotation_of
 from entrain_core.review import effects
 from entrain_core.review.anchoring import ActiveDecisions
 from entrain_core.review.annotation import Annotation, AutomaticAnnotation
-from entrain_core.review.importing import Receipt, take_in
+from entrain_core.review.importing import ReviewImport, import_files
 from entrain_core.review.reviewer import Reviewer, login_name
 from entrain_core.review.summary import Extent, extent_of
 from entrain_core.study import currency, parquet
@@ -140,16 +140,23 @@ def only_reclusters(stored: IntonationSettings, settings: IntonationSettings) ->
 
 
 def import_reviews(
-    study: Study, files: Iterable[str | PathLike[str]], name: str | None = None
-) -> Receipt:
-    """Take in edits to exported files, and colleagues' logs.
+    study: Study,
+    files: Iterable[str | PathLike[str]],
+    name: str | None = None,
+    *,
+    replace: bool = False,
+) -> ReviewImport:
+    """Import edits to exported files, and colleagues' logs.
 
-    Taking a file in again adds its new edits, and undoes those that it no longer has.
+    Importing a file again adds its new edits. It is refused if it lacks edits that you imported
+    from it before, since it may be an older copy.
 
     Args:
         study: The study.
         files: Edited TextGrids or ELAN files, folders or zips of them, review logs, or studies.
         name: Who made the edits. By default, your login name.
+        replace: Make your earlier edits follow the files: undo those that the files lack, and
+            restore those that were undone since.
 
     Returns:
         How many decisions were ``added``, why each of those ``left`` was not applied, which
@@ -161,10 +168,12 @@ def import_reviews(
     0
     """
     reopen = partial(open_reviewer, study, name or login_name())
-    return take_in(reopen(), map(Path, files), reopen)
+    return import_files(reopen(), map(Path, files), reopen, replace=replace)
 
 
-def import_uploads(reviewer: Reviewer, uploads: Iterable[tuple[str, bytes]]) -> Receipt:
+def import_uploads(
+    reviewer: Reviewer, uploads: Iterable[tuple[str, bytes]], *, replace: bool = False
+) -> ReviewImport:
     """The same for files' names and contents. Messages give the names alone."""
     reopen = partial(open_reviewer, Study(reviewer.folder), reviewer.name, blind=reviewer.blind)
     with tempfile.TemporaryDirectory() as folder:
@@ -175,7 +184,7 @@ def import_uploads(reviewer: Reviewer, uploads: Iterable[tuple[str, bytes]]) -> 
             path.write_bytes(content)
             paths.append(path)
         try:
-            return take_in(reviewer, paths, reopen)
+            return import_files(reviewer, paths, reopen, replace=replace)
         except InputError as error:
             name = Path(error.file).name if error.file else None  # type: ignore[assignment]
             raise InputError(error.found, error.remedy, name, error.place) from error

@@ -26,8 +26,8 @@ def reviewer(tmp_path_factory):
     return open_reviewer(spoken_study(tmp_path_factory), "Ada")
 
 
-def take_in(reviewer, paths):
-    return entrain_core.import_reviews(Study(reviewer.folder), paths, reviewer.name)
+def import_edits(reviewer, paths, **options):
+    return entrain_core.import_reviews(Study(reviewer.folder), paths, reviewer.name, **options)
 
 
 class Praat:
@@ -77,8 +77,8 @@ def test_an_export_reads_back_as_the_reviewed_corpus_with_no_edits(
     reviewer.correct(accents(reviewer, 1)[0], "text", 'Über & "out"')
     assert main(["export", str(reviewer.folder), "--out", str(tmp_path), "--format", kind]) == 0
     same_corpus(entrain_core.read_corpus(tmp_path), Study(reviewer.folder).corpus, tolerance)
-    receipt = take_in(reviewer, [tmp_path])
-    assert (receipt.added, receipt.left) == (0, [])
+    outcome = import_edits(reviewer, [tmp_path])
+    assert (outcome.added, outcome.left) == (0, [])
 
 
 @pytest.mark.parametrize("kind", ["textgrid", "eaf"])
@@ -137,8 +137,8 @@ def test_edits_in_praat_come_back_as_decisions(reviewer, tmp_path):
     praat.type("low", rows[7].start + 0.1, rows[7].text)
     counts = {number: len(accents(reviewer, number)) for number in (2, 4)}
 
-    receipt = take_in(reviewer, praat.saved())
-    assert (receipt.added, receipt.left) == (10, [])
+    outcome = import_edits(reviewer, praat.saved())
+    assert (outcome.added, outcome.left) == (10, [])
     assert [item.label for item in accents(reviewer, 0)[:2]] == [other_class(reclassed), EXCLUDED]
     assert (accents(reviewer, 2)[1].span.start, accents(reviewer, 2)[1].label) == (cut, 2)
     assert [len(accents(reviewer, number)) - count for number, count in counts.items()] == [1, -1]
@@ -149,16 +149,16 @@ def test_edits_in_praat_come_back_as_decisions(reviewer, tmp_path):
     assert corpus.utterances.loc[3, "dialogue_act"] == "greet"
     assert corpus.words.query("utterance == 5")["word"].iloc[0] == "loon"
     assert corpus.utterances.loc[7, "speaker"] == "low"
-    assert take_in(reviewer, praat.saved()).added == 0
+    assert import_edits(reviewer, praat.saved()).added == 0
 
 
 def test_what_cannot_be_a_decision_is_reported_and_not_half_applied(reviewer, tmp_path):
     praat, utterance = Praat(reviewer, tmp_path), reviewer.look(0).utterance
     praat.type("low - local contours", utterance.start + 0.1, "L+H*")
     praat.type("high - confidence", reviewer.look(1).utterance.start + 0.1, "0.1")
-    receipt = take_in(reviewer, praat.saved())
-    assert receipt.added == 0
-    for reason, told in zip(("“L+H*” is no class", "isn't reviewed"), receipt.left, strict=True):
+    outcome = import_edits(reviewer, praat.saved())
+    assert outcome.added == 0
+    for reason, told in zip(("“L+H*” is no class", "isn't reviewed"), outcome.left, strict=True):
         assert reason in told
 
 
@@ -195,7 +195,7 @@ def test_a_file_from_elsewhere_adds_nothing(reviewer, tmp_path, tmp_path_factory
     with pytest.raises(InputError, match=r"^notes\.txt: This is no review log"):
         import_uploads(reviewer, [good, ("notes.txt", b"not a log" * 20)])
     with pytest.raises(InputError, match="not exported from this study"):
-        take_in(open_reviewer(spoken_study(tmp_path_factory), "Bo"), [praat.file])
+        import_edits(open_reviewer(spoken_study(tmp_path_factory), "Bo"), [praat.file])
     assert reviewer.log.read() == ()
 
 
@@ -223,19 +223,19 @@ def test_a_colleagues_copy_of_an_export_undoes_none_of_my_edits(reviewer, tmp_pa
     praat = Praat(reviewer, tmp_path)
     unedited = [("planted.TextGrid", praat.file.read_bytes())]
     praat.type("low - acts", 0.1, "thank")
-    assert take_in(reviewer, praat.saved()).added == 1
+    assert import_edits(reviewer, praat.saved()).added == 1
     assert import_uploads(open_reviewer(Study(reviewer.folder), "Bo"), unedited).withdrawn == []
     assert reviewer.corrected(0).act == "thank"
 
 
-def test_a_file_that_is_taken_in_again_is_followed(reviewer, tmp_path):
+def test_with_replace_the_decisions_follow_the_file(reviewer, tmp_path):
     praat, item = Praat(reviewer, tmp_path), accents(reviewer, 0)[0]
 
     def typed(label):
         praat.type("low - local contours", item.span.centre, reviewer.label_name("local", label))
-        receipt = take_in(reviewer, praat.saved())
+        outcome = import_edits(reviewer, praat.saved(), replace=True)
         assert accents(reviewer, 0)[0].label == label
-        return receipt.added, len(receipt.withdrawn), receipt.known
+        return outcome.added, len(outcome.withdrawn), outcome.known
 
     assert typed(other_class(item)) == (1, 0, 0)
     assert typed(other_class(item)) == (0, 0, 1)
@@ -246,14 +246,40 @@ def test_a_file_that_is_taken_in_again_is_followed(reviewer, tmp_path):
     assert typed(item.machine) == (0, 1, 0)
 
 
-def test_the_exported_zip_is_taken_in(reviewer, tmp_path):
+def test_an_older_copy_reverses_nothing(tmp_path):
+    study = Study.create(tmp_path / "study")
+    study.save_corpus(corpus_of(("c", "A", 0, 1, "so"), ("c", "B", 1, 2, "yes")))
+    file = export(study, tmp_path / "out") / "c.TextGrid"
+    exported, reviewer = file.read_bytes(), open_reviewer(study, "Ada")
+    older = exported.replace(b'"so"', b'"sew"')
+    newer = exported.replace(b'"so"', b'"sow"').replace(b'"yes"', b'"yeah"')
+    file.write_bytes(older)
+    call(grid := parselmouth.read(str(file)), "Remove tier", 3)
+    grid.save(str(file))
+
+    def imported(*versions):
+        return import_uploads(reviewer, [("c.TextGrid", each) for each in versions])
+
+    with pytest.raises(InputError, match="another version of"):
+        imported(newer, older)
+    assert imported(newer).added == 2
+    for version, lacking in ((exported, 2), (older, 2), (file.read_bytes(), 1)):
+        with pytest.raises(InputError, match=f"older copy. It lacks {lacking} edit"):
+            imported(version)
+    assert study.corpus.utterances["text"].tolist() == ["sow", "yeah"]
+    reviewer.undo()
+    assert "undone since" in imported(newer).left[0]
+    assert study.corpus.utterances["text"].tolist() == ["sow", "yes"]
+
+
+def test_the_exported_zip_is_imported(reviewer, tmp_path):
     packed = export_zip(Study(reviewer.folder), "textgrid", sound=True)
     assert import_uploads(reviewer, [("annotations.zip", packed)]).added == 0
     praat = Praat(reviewer, tmp_path / "out")
     praat.type("low", 0.1, "moon")
     with zipfile.ZipFile(tmp_path / "edited.zip", "w") as archive:
         archive.write(praat.saved()[0], "my edits/planted.TextGrid")
-    assert take_in(reviewer, [tmp_path / "edited.zip"]).added == 1
+    assert import_edits(reviewer, [tmp_path / "edited.zip"]).added == 1
     with pytest.raises(InputError, match=r"broken\.zip"):
         import_uploads(reviewer, [("broken.zip", packed[:200])])
 
@@ -267,7 +293,7 @@ def test_an_edit_that_contradicts_a_colleague_says_so(reviewer, tmp_path):
     for item in (disputed, agreed):
         praat.type("low - local contours", item.span.centre, "x")
     praat.type("low - acts", 0.1, "thank")
-    verdict, act = take_in(reviewer, praat.saved()).conflicts
+    verdict, act = import_edits(reviewer, praat.saved()).conflicts
     assert "Exclude. Bo: Accept" in verdict and "Settle it" in verdict
     assert "“thank”. Bo: Set the dialogue act to “greet”" in act
 
@@ -290,8 +316,8 @@ def test_utterances_that_are_split_added_and_removed_in_praat_are_applied(review
     praat.type("high", gone.start + 0.1, "")
     imported = study.imported.utterances.copy()
 
-    receipt = take_in(reviewer, praat.saved())
-    assert (receipt.added, receipt.left) == (5, [])
+    outcome = import_edits(reviewer, praat.saved())
+    assert (outcome.added, outcome.left) == (5, [])
     corpus = study.corpus
     first = corpus.utterances[["speaker", "start", "end", "spoken"]][:3]
     assert first.to_numpy().tolist() == [
@@ -316,7 +342,7 @@ def test_utterances_that_are_split_added_and_removed_in_praat_are_applied(review
 
     # Work goes on in the same file, and all of it can be undone.
     praat.type("low - acts", later.start + 0.1, "thank")
-    again = take_in(reviewer, praat.saved())
+    again = import_edits(reviewer, praat.saved())
     assert (again.added, again.known) == (1, 5)
     assert study.corpus.utterances.loc[later.number + 1, "dialogue_act"] == "thank"
     reviewer = open_reviewer(study, "Ada")
@@ -335,7 +361,7 @@ def test_a_merge_holds_earlier_corrections_and_lapses_if_the_source_changes(tmp_
     call(grid, "Remove boundary at time", 1, 1.0)
     call(grid, "Set interval text", 1, 1, "so we go right")
     grid.save(file)
-    assert take_in(reviewer, [file]).added == 1
+    assert import_edits(reviewer, [file]).added == 1
     assert study.corpus.utterances["text"].tolist() == ["so we go right", "yes"]
     study.save_corpus(corpus_of(("c", "A", 0, 4, "something else"), rows[2]))
     assert study.corpus.utterances["text"].tolist() == ["something else", "yes"]
@@ -349,5 +375,5 @@ def test_an_edit_to_an_utterance_of_no_length_adds_no_second_one(tmp_path):
     )
     file = export(study, tmp_path / "out") / "c.TextGrid"
     file.write_text(file.read_text(encoding="utf-8").replace('"well"', '"will"'), encoding="utf-8")
-    receipt = entrain_core.import_reviews(study, [file], "Ada")
-    assert receipt.added == 0 and "has no length" in receipt.left[0]
+    outcome = entrain_core.import_reviews(study, [file], "Ada")
+    assert outcome.added == 0 and "has no length" in outcome.left[0]

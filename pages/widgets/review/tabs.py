@@ -166,22 +166,28 @@ def exchange_tab(study: Study, reviewer: Reviewer) -> None:
             "Review log",
             reviewer.log.content,
             "reviews.sqlite",
-            help="For a colleague to take into their copy of this study.",
+            help="For a colleague to import into their copy of this study.",
             on_click="ignore",
             icon=":material/download:",
             disabled=not reviewer.decided.log,
         )
-    with back, st.form("take_in", clear_on_submit=True, border=False):
-        st.subheader("Take in", anchor=False)
+    with back, st.form("import_reviews", clear_on_submit=True, border=False):
+        st.subheader("Import", anchor=False)
         uploads = st.file_uploader(
             "Exports edited in Praat or ELAN (also zipped), or colleagues' logs",
             accept_multiple_files=True,
             help="Edits become decisions in your name. A log keeps its reviewers' names.",
         )
-        if st.form_submit_button("Take in") and uploads:
+        is_replacing = st.checkbox(
+            "Replace my earlier edits",
+            help="Undoes the edits that you imported from these files before, and that they no "
+            "longer have. Otherwise such a file is refused, since it may be an older copy.",
+        )
+        if st.form_submit_button("Import") and uploads:
             with page.showing_errors():
-                receipt = import_uploads(reviewer, [(u.name, u.getvalue()) for u in uploads])
-                st.success(receipt.sentence)
-                for title, lines in receipt.lists.items():
+                files = [(each.name, each.getvalue()) for each in uploads]
+                outcome = import_uploads(reviewer, files, replace=is_replacing)
+                st.success(outcome.sentence)
+                for title, lines in outcome.lists.items():
                     st.warning(title)
                     st.text("\n".join(lines))
