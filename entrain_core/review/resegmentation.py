@@ -13,11 +13,14 @@ import numpy as np
 import pandas as pd
 
 from entrain_core.corpus.model import Corpus
+from entrain_core.corpus.turns import THREAD_COLUMNS
 from entrain_core.corpus.words import words_of
 from entrain_core.review.corrections import Lapsed, retime_words, spoken_text
 from entrain_core.review.decisions import Decision, Span, overlap
 
 Row = dict[str, Any]
+# The user's columns that have an entry for each word, in any letter case.
+PER_WORD_COLUMNS = ("pos", "lemmas", "lemma")
 
 
 class Resegmented(NamedTuple):
@@ -102,10 +105,7 @@ def _holds(stretch: Span, span: Span) -> bool:
 
 
 def _utterance(part: Span, old: list[Row], decision: Decision) -> Row:
-    """A part takes the nearest words, and the labels of the old utterance that it overlaps most.
-
-    It takes no numbers, since they described the old utterance as a whole.
-    """
+    """A part takes the nearest words, and the further columns of the utterances it replaces."""
     who = {"conversation": decision.conversation, "speaker": decision.value or None}
     parent = max(old, key=lambda row: overlap(part, Span(row["start"], row["end"])), default={})
     spoken = spoken_text(part.text, parent.get("text", ""), parent.get("spoken", ""))
@@ -120,6 +120,28 @@ def _utterance(part: Span, old: list[Row], decision: Decision) -> Row:
         own.get(span, {}) | who | {"start": span.start, "end": span.end, "word": span.text}
         for span in retime_words(list(own), words_of(spoken))
     ]
-    labels = {name: value for name, value in parent.items() if isinstance(value, str | bool)}
     fields = {"start": part.start, "end": part.end, "text": part.text, "spoken": spoken}
-    return labels | who | fields | {"_words": words}
+    further = parent.keys() - {*who, *fields, "_words"}
+    inherited = {name: _inherited(name, part, parent, old, decision) for name in further}
+    return inherited | who | fields | {"_words": words}
+
+
+def _inherited(name: str, part: Span, parent: Row, old: list[Row], decision: Decision) -> Any:
+    """A part's value in a column. The ``parent`` is the old utterance that it overlaps most.
+
+    Labels, whole numbers and ids are the parent's. Measurements are averaged, weighted by overlap.
+    Tags and lemmas are dealt out in proportion to the parts' words.
+    """
+    column, known = str(name).casefold(), [row for row in old if pd.notna(row[name])]
+    if column in PER_WORD_COLUMNS and known and isinstance(known[0][name], str):
+        tags = " ".join(row[name] for row in known).split()
+        ends = np.cumsum([0, *(len(words_of(each.text)) for each in decision.parts)])
+        at = decision.parts.index(part)
+        low, high = (round(len(tags) * end / max(ends[-1], 1)) for end in ends[at : at + 2])
+        return " ".join(tags[low:high])
+    seconds = [max(overlap(part, Span(row["start"], row["end"])), 0) for row in known]
+    values = [row[name] for row in known]
+    is_measured = isinstance(parent[name], float) and column not in THREAD_COLUMNS
+    if is_measured and any(seconds) and all(isinstance(each, float) for each in values):
+        return float(np.average(values, weights=np.divide(seconds, sum(seconds))))
+    return parent[name]

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from dataclasses import replace
 
 import pandas as pd
 import parselmouth
@@ -12,6 +13,8 @@ from pympi import Eaf
 import entrain_core
 from entrain_core.cli import main
 from entrain_core.errors import InputError
+from entrain_core.measures.options import LEMMA_COLUMNS, TAG_COLUMNS
+from entrain_core.review.resegmentation import PER_WORD_COLUMNS
 from entrain_core.review.verdicts import EXCLUDED
 from entrain_core.speech.word_times import store_of
 from entrain_core.study.exports import export, export_zip
@@ -377,3 +380,35 @@ def test_an_edit_to_an_utterance_of_no_length_adds_no_second_one(tmp_path):
     file.write_text(file.read_text(encoding="utf-8").replace('"well"', '"will"'), encoding="utf-8")
     outcome = entrain_core.import_reviews(study, [file], "Ada")
     assert outcome.added == 0 and "has no length" in outcome.left[0]
+
+
+def study_with_own_columns(folder):
+    rows = [("c", "A", 0, 1, "so we"), ("c", "A", 1, 4, "go left"), ("c", "B", 4, 8, "yes I do")]
+    corpus = corpus_of(*rows)
+    own = {"f1": [300.0, 500.0, 410.5], "trial": [1, 2, 3], "id": [7.0, 8.0, 9.0]}
+    utterances = corpus.utterances.assign(**own, POS=["RB PRP", "VB RB", "UH PRP VBP"])
+    study = Study.create(folder)
+    study.save_corpus(replace(corpus, utterances=utterances))
+    return study
+
+
+def test_split_and_merged_utterances_keep_the_users_columns(tmp_path):
+    # A: |so we|  go left  |                 merged: f1 = (1 * 300 + 3 * 500) / 4
+    # B:                   |yes | I do |     split
+    study = study_with_own_columns(tmp_path / "study")
+    grid = parselmouth.read(file := str(export(study, tmp_path / "out") / "c.TextGrid"))
+    count = call(grid, "Get number of tiers")
+    b = next(n for n in range(1, count + 1) if call(grid, "Get tier name", n) == "B")
+    call(grid, "Remove boundary at time", 1, 1.0)
+    call(grid, "Set interval text", 1, 1, "so we go left")
+    call(grid, "Insert boundary", b, 5.0)
+    call(grid, "Set interval text", b, 2, "yes")
+    call(grid, "Set interval text", b, 3, "I do")
+    grid.save(file)
+    assert entrain_core.import_reviews(study, [file], "Ada").left == []
+    assert study.corpus.utterances[["f1", "trial", "id", "POS"]].to_numpy().tolist() == [
+        [450, 2, 8, "RB PRP VB RB"],
+        [410.5, 3, 9, "UH"],
+        [410.5, 3, 9, "PRP VBP"],
+    ]
+    assert set(PER_WORD_COLUMNS) == {*TAG_COLUMNS, *LEMMA_COLUMNS}
