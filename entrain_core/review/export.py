@@ -15,6 +15,7 @@ from entrain_core import disk
 from entrain_core.corpus.model import Corpus
 from entrain_core.digest import digest
 from entrain_core.formats.annotation_folder import write_folder
+from entrain_core.formats.column_tiers import own_columns_as_labels
 from entrain_core.formats.elan import eaf
 from entrain_core.formats.textgrid import textgrid, tiers_of
 from entrain_core.formats.tiers import NO_TEXT, NOBODY
@@ -72,7 +73,7 @@ class ExportRecord(BaseModel):
 def write_annotations(
     reviewer: Reviewer, out: Path, kind: str, progress: Progress, *, sound: bool
 ) -> None:
-    """Write a file per conversation, with its sound and the metadata."""
+    """Write a file per conversation, with its sound, pitch tracks and the metadata."""
     corpus, annotation, decided = reviewer.corpus, reviewer.annotation, reviewer.decided
     added = _review_labels(annotation.table(decided), annotation.all_of(decided))
     rows = added.groupby("conversation").indices
@@ -81,7 +82,8 @@ def write_annotations(
 
     def write(part: Corpus, stem: Path, duration: float) -> None:
         name = part.conversations["conversation"].iloc[0]
-        labels = pd.concat([part.labels, added.take(rows.get(name, []))], ignore_index=True)
+        own = own_columns_as_labels(part.utterances)
+        labels = pd.concat([part.labels, own, added.take(rows.get(name, []))], ignore_index=True)
         part = replace(part, labels=labels)
         key = _record_export(reviewer, part, out)
         stamp = {"tier": STAMP, "start": 0.0, "end": 1.0, "label": key}
@@ -96,8 +98,14 @@ def write_annotations(
             media = {file.name: f"file:///{quote(file.name)}" for file in sounds}
             Path(f"{stem}.eaf").write_bytes(eaf(part, media))
 
-    exported = corpus if sound else replace(corpus, recordings=corpus.recordings.iloc[:0])
-    write_folder(exported, out, progress, write)
+    write_folder(corpus if sound else _without_sound(corpus), out, progress, write)
+
+
+def _without_sound(corpus: Corpus) -> Corpus:
+    """The user's pitch tracks stay, if they are there: a study may have come without them."""
+    tracks = corpus.recordings.dropna(subset="pitch_path")
+    is_there = [Path(file).is_file() for file in tracks["pitch_path"]]
+    return replace(corpus, recordings=tracks.loc[is_there].assign(path=None))
 
 
 def _record_export(reviewer: Reviewer, part: Corpus, out: Path) -> str:

@@ -14,7 +14,7 @@ from entrain_core.digest import digest
 from entrain_core.errors import InputError
 from entrain_core.formats.archives import unzip
 from entrain_core.formats.elan import elan_tiers
-from entrain_core.formats.files import File
+from entrain_core.formats.files import PITCH_SUFFIXES, File
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.formats.textgrid import textgrid_tiers
 from entrain_core.formats.tiers import NO_TEXT, NOBODY
@@ -43,6 +43,7 @@ from entrain_core.speech.audio import SUFFIXES
 from entrain_core.wording import counted
 
 _READERS = {".textgrid": ("a TextGrid", textgrid_tiers), ".eaf": ("ELAN", elan_tiers)}
+_BESIDE = (*SUFFIXES, *PITCH_SUFFIXES, ".csv")
 
 
 @dataclass
@@ -223,7 +224,7 @@ def _describe(decision: Decision) -> str:
 def _files_in(paths: Iterable[Path], scratch: Path) -> list[Path]:
     """The files. A study stands for its log, and a zip or a folder for its annotation files.
 
-    The sound and the metadata that were exported with them are passed over.
+    The sound, pitch tracks and metadata that were exported with them are passed over.
     """
     found, paths = [], [path.expanduser() for path in paths]
     for number, path in enumerate(paths):
@@ -235,7 +236,7 @@ def _files_in(paths: Iterable[Path], scratch: Path) -> list[Path]:
             report.check()
             folders = [unpacked, *unpacked.glob("*/")]
         elif path.is_file():
-            is_beside = len(paths) > 1 and path.suffix.lower() in (*SUFFIXES, ".csv")
+            is_beside = len(paths) > 1 and path.suffix.lower() in _BESIDE
             found += [] if is_beside else [path]
             continue
         inside = [folder / effects.LOG for folder in folders if (folder / effects.LOG).is_file()]

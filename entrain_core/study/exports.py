@@ -110,7 +110,7 @@ def export(
         study: The study, which may be read-only.
         out: A new or empty folder, or an earlier export that nobody has edited.
         format: "textgrid" for Praat, or "eaf" for ELAN.
-        sound: Whether the recordings are copied too.
+        sound: Whether the recordings are copied too. Your pitch tracks always are.
         progress: Called with a message and the share that is done.
 
     Returns:

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import parselmouth
@@ -412,3 +413,20 @@ def test_split_and_merged_utterances_keep_the_users_columns(tmp_path):
         [410.5, 3, 9, "PRP VBP"],
     ]
     assert set(PER_WORD_COLUMNS) == {*TAG_COLUMNS, *LEMMA_COLUMNS}
+
+
+@pytest.mark.parametrize(("kind", "sound"), [("textgrid", True), ("eaf", False)])
+def test_an_export_has_the_users_columns_and_pitch_tracks(tmp_path, kind, sound):
+    (source := tmp_path / "source").mkdir()
+    (source / "c.csv").write_text(
+        "speaker,start,end,text,f1\nA,0,1,so we,300\nA,1,2,go,500\nB,2,3,yes,410.5\n"
+    )
+    (source / "c_A.f0").write_text(track := "0.1 120\n0.2 125\n")
+    study = Study.create(tmp_path / "study")
+    study.save_corpus(entrain_core.read_corpus(source))
+    again = entrain_core.read_corpus(
+        out := export(study, tmp_path / "out", format=kind, sound=sound)
+    )
+    assert again.utterances["f1"].tolist() == [300, 500, 410.5]
+    assert [Path(file).read_text() for file in again.recordings["pitch_path"]] == [track]
+    assert entrain_core.import_reviews(study, list(out.glob("[!.]*")), "Ada").lists == {}
