@@ -52,12 +52,16 @@ class OwnerMiddleware:
         # A browser shares cookies between a host's ports, so each server has its own name.
         cookie = f"entrain_owner_{request.scope['server'][1]}"
         if _is_cross_origin(request):
-            return _refusal(request, _OTHER_ORIGIN)
-        if request.scope["type"] == "http" and _is_secret(request.query_params.get("secret")):
-            return _sign_in(request, cookie)
-        if _is_secret(request.cookies.get(cookie)) or await asyncio.to_thread(_is_own, request):
+            return refusal(request, _OTHER_ORIGIN)
+        if request.scope["type"] == "http" and matches(request.query_params.get("secret"), SECRET):
+            # Other ports of the host would get the cookie too, so it is set only where needed.
+            is_own = await asyncio.to_thread(_is_own, request)
+            return sign_in(request, "secret", None if is_own else cookie)
+        if matches(request.cookies.get(cookie), SECRET) or await asyncio.to_thread(
+            _is_own, request
+        ):
             return self.app
-        return _refusal(request, _OTHER_ACCOUNT)
+        return refusal(request, _OTHER_ACCOUNT)
 
 
 def _is_cross_origin(request: HTTPConnection) -> bool:
@@ -67,8 +71,8 @@ def _is_cross_origin(request: HTTPConnection) -> bool:
     return origin is not None and origin.partition("://")[2] not in hosts
 
 
-def _is_secret(given: str | None) -> bool:
-    return given is not None and secrets.compare_digest(given.encode(), SECRET.encode())
+def matches(given: str | None, secret: str) -> bool:
+    return given is not None and secrets.compare_digest(given.encode(), secret.encode())
 
 
 def _is_own(request: HTTPConnection) -> bool:
@@ -83,14 +87,15 @@ def _is_own(request: HTTPConnection) -> bool:
     return connections.is_own(*(connections.endpoint(*end) for end in ends))
 
 
-def _sign_in(request: HTTPConnection, cookie: str) -> Response:
-    """Move the secret from the address to a cookie. A relative redirect keeps a proxy's prefix."""
-    response = RedirectResponse(f"?{request.url.remove_query_params('secret').query}", 303)
-    response.set_cookie(cookie, SECRET, httponly=True, samesite="lax")
+def sign_in(request: HTTPConnection, parameter: str, cookie: str | None) -> Response:
+    """Move a secret from the address to a cookie. A relative redirect keeps a proxy's prefix."""
+    response = RedirectResponse(f"?{request.url.remove_query_params(parameter).query}", 303)
+    if cookie:
+        response.set_cookie(cookie, request.query_params[parameter], httponly=True, samesite="lax")
     return response
 
 
-def _refusal(request: HTTPConnection, reason: str) -> ASGIApp:
+def refusal(request: HTTPConnection, reason: str) -> ASGIApp:
     if request.scope["type"] == "websocket":
         return WebSocketClose()
     return PlainTextResponse(reason, 403, {"cache-control": "no-store"})

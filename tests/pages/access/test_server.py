@@ -90,6 +90,11 @@ def test_the_link_becomes_a_cookie_and_leaves_the_address(respond):
     assert headers["set-cookie"].startswith(f"{COOKIE['cookie']}; HttpOnly")
 
 
+def test_the_owners_own_browser_gets_no_cookie_that_other_ports_could_read(respond):
+    answer = respond(OWN_PORT, query=f"secret={SECRET}")
+    assert answer["status"] == 303 and "set-cookie" not in Headers(raw=answer["headers"])
+
+
 @pytest.mark.parametrize("terminal", [True, False])
 def test_the_secret_reaches_a_terminal_but_no_log_or_argument(monkeypatch, capsys, terminal):
     options = {"server.address": "127.0.0.1", "server.port": 8600, "server.baseUrlPath": ""}
