@@ -1,12 +1,14 @@
 """A classroom's server: it tells visitors apart by a cookie, and limits what they upload."""
 
 import asyncio
+import os
 import secrets
 import socket
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 import streamlit as st
 from starlette.datastructures import MutableHeaders
@@ -19,10 +21,13 @@ from entrain_core.bundle import bundled
 from entrain_core.errors import InputError
 from entrain_core.limits import MIB
 from entrain_core.study.folder import Study
+from pages.access.server import matches, refusal, sign_in
 from pages.classroom import cleanup, limits, visitors
 from pages.classroom.uploads import UPLOADS
 
 _COOKIE = "entrain_visitor"
+_CODE_COOKIE, _CODE_VARIABLE = "entrain_class", "ENTRAIN_CLASS_CODE"
+_NO_CODE = "To enter this classroom, open the whole address that your teacher gave, with ?join=…"
 _SWEEP_SECONDS = 60
 
 
@@ -39,6 +44,23 @@ def own_folder(room: Path) -> Path:
 def upload_refusal() -> str:
     """Why files of the visitor whose page is being drawn were not taken; else empty."""
     return UPLOADS.refusal(st.context.cookies.get(_COOKIE, ""))
+
+
+class JoinCodeMiddleware:
+    """Admits only browsers that have opened an address with ``?join=CODE``."""
+
+    def __init__(self, app: ASGIApp, code: str) -> None:
+        self.app, self.code = app, code
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        handler = self.app
+        if scope["type"] != "lifespan":
+            request = HTTPConnection(scope)
+            if scope["type"] == "http" and matches(request.query_params.get("join"), self.code):
+                handler = sign_in(request, "join", _CODE_COOKIE)
+            elif not matches(request.cookies.get(_CODE_COOKIE), self.code):
+                handler = refusal(request, _NO_CODE)
+        await handler(scope, receive, send)
 
 
 class SessionMiddleware:
@@ -105,6 +127,11 @@ def serve(study: Path | None, address: str, port: int | None) -> None:
         "logger.hideWelcomeMessage": True,
     }
 
+    # The demo is public. A user's study is for those who were given the code.
+    code = os.environ.get(_CODE_VARIABLE) or (secrets.token_hex(5) if study else "")
+    middleware = [Middleware(JoinCodeMiddleware, code=code)] if code else []
+    middleware.append(Middleware(SessionMiddleware))
+
     async def sweep() -> None:
         while True:
             await asyncio.sleep(_SWEEP_SECONDS)
@@ -113,9 +140,10 @@ def serve(study: Path | None, address: str, port: int | None) -> None:
     @asynccontextmanager
     async def lifespan(_: st.App) -> AsyncIterator[None]:
         host = socket.gethostname() if address == "0.0.0.0" else address
+        join = f"/?join={quote(code)}" if code else ""
         print(
-            f"The classroom is open at http://{host}:{options['server.port']}\n"
-            "Anyone who can reach that address can enter, and get a copy of the study.\n"
+            f"The classroom is open at http://{host}:{options['server.port']}{join}\n"
+            "Anyone who has that address can enter, and get a copy of the study.\n"
             "Ctrl+C, or closing this terminal, ends it and deletes what the visitors made.",
             flush=True,
         )
@@ -129,6 +157,4 @@ def serve(study: Path | None, address: str, port: int | None) -> None:
 
     sys.argv = [str(bundled("app.py"))]  # Streamlit reads .streamlit/config.toml beside this file.
     with visitors.open_room(Study(study) if study else None) as room, cleanup.start(room):
-        st.App(
-            main, lifespan=lifespan, routes=routes(), middleware=[Middleware(SessionMiddleware)]
-        ).run(config=options)
+        st.App(main, lifespan=lifespan, routes=routes(), middleware=middleware).run(config=options)

@@ -16,6 +16,7 @@ def classroom(has_chromium, tmp_path, monkeypatch):
     (tmp_path / "temporary").mkdir()
     for name in ("TMPDIR", "TEMP"):
         monkeypatch.setenv(name, str(tmp_path / "temporary"))
+    monkeypatch.setenv("ENTRAIN_CLASS_CODE", "owl")
     lesson = Study.create(tmp_path / "Lesson")
     lesson.save_corpus(random_corpus(teams=1, utterances=6))
     with dashboard(lesson.path, "--classroom", "--address", "127.0.0.1") as started:
@@ -23,7 +24,8 @@ def classroom(has_chromium, tmp_path, monkeypatch):
 
 
 def test_a_study_survives_a_reload_and_no_link_gives_it_away(classroom, new_page, page, tmp_path):
-    page.goto(f"{classroom.url}/corpus")
+    assert page.goto(f"{classroom.url}/corpus").status == 403
+    page.goto(f"{classroom.url}/corpus?join=owl")
     page.get_by_text("Start a study with your files").click()
     upload = {"name": "diary.csv", "mimeType": "text/csv", "buffer": TALK}
     page.locator("input[type=file]").set_input_files(upload)
@@ -42,7 +44,8 @@ def test_a_study_survives_a_reload_and_no_link_gives_it_away(classroom, new_page
 
     with new_page() as other:
         # Chromium takes any such name for loopback. Students reach the host by a name of its own.
-        other.goto(page.url.replace("127.0.0.1", "teacher.localhost"))
+        link = page.url.replace("127.0.0.1", "teacher.localhost")
+        other.goto(f"{link}{'&' if '?' in link else '?'}join=owl")
         expect(other.get_by_text("Study: Lesson")).to_be_visible()
         settle(other)
         other.get_by_text("Start a study with your files").click()

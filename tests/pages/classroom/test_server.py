@@ -2,10 +2,11 @@ import asyncio
 import tempfile
 
 import pytest
+from starlette.responses import PlainTextResponse
 
 from entrain_core.bundle import bundled
 from pages.classroom import cleanup, limits, server, visitors
-from pages.classroom.server import SessionMiddleware
+from pages.classroom.server import JoinCodeMiddleware, SessionMiddleware
 from pages.classroom.uploads import Uploads
 
 
@@ -54,6 +55,28 @@ def test_a_file_that_is_removed_or_left_behind_frees_its_room(uploads):
     assert request("ann", "PUT", "/c", 9)
     uploads.close_page(1)
     assert not uploads.refusal("ann") and request("ann", "PUT", "/d", 9)
+
+
+@pytest.mark.parametrize(
+    ("kind", "query", "cookie", "status"),
+    [
+        ("http", "", "", 403),
+        ("http", "join=cat", "entrain_visitor=ann", 403),
+        ("websocket", "", "entrain_class=cat", None),
+        ("http", "join=owl", "", 303),
+        ("http", "", "entrain_class=owl", 200),
+    ],
+)
+def test_only_those_with_the_code_enter(kind, query, cookie, status):
+    sent = []
+
+    async def send(message):
+        sent.append(message)
+
+    headers = [(b"host", b"teacher"), (b"cookie", cookie.encode())]
+    scope = {"type": kind, "path": "/", "query_string": query.encode(), "headers": headers}
+    asyncio.run(JoinCodeMiddleware(PlainTextResponse("data"), "owl")(scope, None, send))
+    assert sent[0].get("status") == status
 
 
 def test_the_room_is_deleted_when_its_server_dies(tmp_path, monkeypatch):
