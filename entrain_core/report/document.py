@@ -95,6 +95,7 @@ class Document:
         A column "Note" becomes numbered footnotes.
         """
         self._tables += 1
+        caption = without_instructions(caption)
         source = printed if numbers is None else numbers
         name = downloads.file_stem(f"table-{self._tables}", synthetic=self._synthetic)
         if "Note" in printed:

@@ -23,7 +23,7 @@ SAID = {
     "intonation": {
         "pitch_floor": (61, "floor was 61 Hz"),
         "pitch_ceiling": (410, "ceiling 410 Hz"),
-        "outlier_distance": (7, "7 semitones"),
+        "outlier_distance": (7, "lay 7 semitones"),
         "smoothing_frames": (9, "9 frames"),
         "base_percentile": (3, "lowest 3%."),
         "pause": (0.35, "pauses of 0.35 s"),
@@ -51,7 +51,7 @@ SAID = {
     },
     "style": {
         "model": ("gone/mine", "the model “mine”"),
-        "trained": ("first", "cross-fitted"),
+        "trained": ("first", "“first”, trained on this corpus and cross-fitted"),
         "context_utterances": (4, "last 4 utterances"),
         "partner_only": (True, "utterances of the other speakers"),
         "adapt": (False, "not given this corpus's word frequencies"),
@@ -73,7 +73,7 @@ SAID = {
         "join_utterances": (False, "replies were utterances"),
     },
     "acoustic": {
-        "non_partners": (1, "1 surrogate partner per speaker. For a prompt"),
+        "non_partners": (1, "1 surrogate partner per speaker. These"),
         "nearby_turns": (12, "12 turns from"),
         "max_lag": (8, "lag of 8"),
         "pause": (0.07, "pauses of 0.07 s"),
@@ -139,7 +139,7 @@ def test_automatic_word_times_and_tiers_are_told(demo):
     )
     chosen = {"phrase_tier": "IP", "accent_tier": "absent", "content_tags": ["N"]}
     text = text_of(demo, corpus, intonation=chosen)
-    assert "100 of 10,800 words were found automatically" in text
+    assert f"100 of {len(words):,} words were found automatically" in text
     assert "“IP” marked phrases" in text and "content words (N)" in text and "absent" not in text
     assert "“IP”" not in text_of(demo, corpus, intonation=chosen | {"use_tiers": False})
 
@@ -171,3 +171,10 @@ def test_pairs_whose_chance_is_from_other_teams_are_counted(demo, tmp_path):
     corpus = replace(corpus, utterances=utterances, labels=tones)
     study = analyze(corpus, tmp_path, only="labels", jobs=1)
     assert "8 of the 8 pairs took such chunks from other teams instead" in text_of(study)
+    assert "s(x, y)" not in text_of(study)  # Sequences draw their chance levels otherwise.
+
+
+def test_pitch_from_the_users_tracks_is_not_credited_to_praat(demo):
+    tracked = replace(demo.corpus, recordings=demo.corpus.recordings.assign(pitch_path="a.f0"))
+    text = text_of(demo, tracked)
+    assert text.count("read from the pitch tracks") == 2 and "autocorrelation" not in text

@@ -33,7 +33,8 @@ def contours(study: Study) -> Iterator[str]:
     if study.contours.empty:
         return
     used = study.settings.intonation
-    yield from _f0(study, used)
+    yield from f0_source(study, used)
+    yield _preprocessing(used)
     yield from _segments(study, used)
     yield (
         f"A baseline was fitted through the lowest {used.register_percentile:g}% of each phrase's "
@@ -61,14 +62,15 @@ def _inventories(inventories: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def _f0(study: Study, used: IntonationSettings) -> Iterator[str]:
+def f0_source(study: Study, used: IntonationSettings) -> Iterator[str]:
+    """How F0 was tracked, and which of it was left out. The voice features share this step."""
     has_track = study.corpus.recordings["pitch_path"].notna()
     if has_track.all():
         yield "F0 was read from the pitch tracks that came with the corpus."
     else:
         but = ", except where the corpus had its own pitch tracks" if has_track.any() else ""
         praat = f"Praat's autocorrelation method {cite(PRAAT, PARSELMOUTH)}"
-        yield f"F0 was measured every 10 ms by {praat}{but}."
+        yield f"F0 was measured every 10 ms by {praat} on downsampled sound{but}."
         floor, ceiling = (
             f"{hertz:g} Hz" if hertz else "estimated per speaker and conversation"
             for hertz in (used.pitch_floor, used.pitch_ceiling)
@@ -77,13 +79,20 @@ def _f0(study: Study, used: IntonationSettings) -> Iterator[str]:
             yield f"The pitch range was {floor}."
         else:
             yield f"The pitch floor was {floor}, and the ceiling {ceiling}."
-    yield "Frames in which a partner was heard on the speaker's microphone were left out."
-    frames = used.smoothing_frames
-    smoothed = f", smoothed (Savitzky-Golay, order 3, {frames} frames)" if frames > 1 else ""
     yield (
-        f"F0 was bridged over voiceless stretches and outliers ({used.outlier_distance:g} "
-        f"semitones from the median){smoothed} and converted to semitones above the median of "
-        f"the utterance's lowest {used.base_percentile:g}%."
+        "Frames in which a partner was heard on the speaker's microphone were left out. So were "
+        "outliers: voiced stretches that broke away from their neighbours, and lasted under 60 ms "
+        f"or lay {used.outlier_distance:g} semitones from the utterance's median."
+    )
+
+
+def _preprocessing(used: IntonationSettings) -> str:
+    frames = used.smoothing_frames
+    # A cubic passes through up to four points, so a narrower window changes nothing.
+    smoothed = f", smoothed (Savitzky-Golay, order 3, {frames} frames)" if frames > 4 else ""
+    return (
+        f"F0 was interpolated over all gaps{smoothed} and converted to semitones above the median "
+        f"of the utterance's lowest {used.base_percentile:g}%."
     )
 
 
@@ -119,6 +128,10 @@ def _classes(study: Study, used: IntonationSettings) -> Iterator[str]:
     if used.saved_classes:
         yield f"Contours were assigned to {counts} saved from another study."
         return
+    yield (
+        "Phrases were compared by their baselines' slopes, and accents by the root mean square "
+        "distance between their cubics, after the most extreme had been moved toward the median."
+    )
     yield f"K-means, started from subtractive clustering {cite(CHIU)}, gave {counts}."
     found = (
         f"chosen from {used.fewest_classes} to {used.most_classes} by silhouette and by stability "

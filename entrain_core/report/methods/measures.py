@@ -4,10 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from entrain_core.intonation.settings import IntonationSettings
+from entrain_core.measures.acoustic.proximity import MOSTLY_ZERO
 from entrain_core.measures.baselines import matched_turns as matched
 from entrain_core.measures.baselines.surrogates import PAIR_SURROGATES
-from entrain_core.measures.exchanges import NEARBY_PER_SIDE
+from entrain_core.measures.exchanges import CHANCE, NEARBY_PER_SIDE
 from entrain_core.measures.options import AcousticOptions, LexicalOptions, PairingOptions
+from entrain_core.report.methods.intonation import f0_source
 from entrain_core.report.methods.references import (
     PARSELMOUTH,
     PRAAT,
@@ -42,7 +45,7 @@ def style(study: Study) -> Iterator[str]:
     if used.model:
         model = f"the model “{used.model.name}”"
     elif used.trained:
-        model = "models trained on this corpus, cross-fitted over teams"
+        model = f"the model “{used.trained}”, trained on this corpus and cross-fitted over teams"
     yield f"Each utterance was scored by {model} {cite(YU)}."
     yield from _network(study)
     yield from _context(study)
@@ -68,16 +71,14 @@ def _network(study: Study) -> Iterator[str]:
             "The default network is Entrain's own, and not Yu et al.'s: it keeps their stylebook, "
             "matching and aggregation, with other layers, sizes and training data."
         )
-    if "surrogate" not in study.measures:  # Format 1.
-        yield "Response match, the replies' mean score beyond chance, is Entrain's own measure."
-        return
     yield (
         "Response match, Entrain's own measure, is the mean score of each turn against the turn "
-        "that it answers. Its chance levels took the nearest matching turn on each side of the "
-        "prompt, and one surrogate for each of these three turns."
+        "that it answers."
     )
-    if len(study.table("exchanges", "style")) > (most := study.settings.style.compared_replies):
-        yield f"They were drawn for an even sample of about {most:,} replies."
+    replies = study.table("exchanges", "style")
+    if len(replies) > study.settings.style.compared_replies:
+        drawn = replies[f"response_match.style{CHANCE}"].count()
+        yield f"An even sample of {drawn:,} of the {len(replies):,} replies gave its chance levels."
 
 
 def _context(study: Study) -> Iterator[str]:
@@ -95,7 +96,7 @@ def _context(study: Study) -> Iterator[str]:
         yield f"{last} of the other speakers, {cut}."
     else:
         yield f"{last} of all speakers, {cut}."
-    yield "Letter case, full stops and commas were ignored."
+    yield "Letter case, full stops, commas and the spelling of fillers were ignored."
     if record.is_adaptable:
         given = "given" if used.adapt else "not given"
         yield f"The model was {given} this corpus's word frequencies."
@@ -124,10 +125,17 @@ def words(study: Study) -> Iterator[str]:
     if "semantic_alignment" in has:
         folder = study.settings.files().get(("lexical", "encoder"))
         yield f"Sentence embeddings came from {folder.name if folder else used.encoder}."
+    if "style_matching" in has:
+        yield (
+            "LSM was the mean over categories of 1 − |a − b| / (a + b), for two speakers' rates a "
+            "and b. In a group, each member was compared with the others pooled."
+        )
     yield from _chance(used, rows)
+    if has & {"style_matching", "high_frequency_words"}:
+        yield "Of a speaker and their surrogate, the one with more words was thinned to as many."
     if has & {"long_term_adaptation", "recurrence_rate"}:
         yield (
-            f"Long-term adaptation and cross-recurrence were set against {PAIR_SURROGATES} "
+            f"Long-term adaptation and cross-recurrence were set against up to {PAIR_SURROGATES} "
             "surrogate partners, less the same difference for a speaker of a third team."
         )
     if "shared_expressions" in has:
@@ -160,7 +168,25 @@ def voices(study: Study) -> Iterator[str]:
     elif corpus.words["utterance"].nunique() < len(corpus.utterances):
         units += ", or utterances where these had no word times"
     yield f"The voice features were {features(rows)}, measured over {units}."
-    yield f"Sound was measured by Praat {cite(PRAAT, PARSELMOUTH)}, and not normalized by gender."
+    yield from f0_source(study, IntonationSettings())
+    if rows["feature"].str.startswith("intensity").any():
+        yield (
+            f"Intensity was Praat's {cite(PRAAT, PARSELMOUTH)}, averaged over energy. A unit had "
+            "none if a partner's voice could have raised it by 1 dB."
+        )
+    if (
+        corpus.recordings.dropna(subset="path")
+        .duplicated(["conversation", "path", "channel"])
+        .any()
+    ):
+        yield (
+            "Where speakers shared a microphone, session proximity of intensity and voice quality "
+            "had no chance level."
+        )
+    yield (
+        "No feature was normalized by gender. Turn-level measures compared a turn's last unit with "
+        "its reply's first, unless they overlapped."
+    )
     yield from _compared_numbers(used, rows)
 
 
@@ -168,10 +194,15 @@ def numbers(study: Study) -> Iterator[str]:
     timing, own = measured(study, "timing"), measured(study, "features")
     if len(timing):
         yield f"Turn taking was measured from the times, for each turn: {features(timing)}."
+    if (timing["feature"] == "latency").any():
         yield (
             "Latency ran from the end of the other speakers' talk to the start of the reply's "
-            "first utterance that outlasted it, so that backchannels had none. Overlap was "
-            "compared in turns of over a second."
+            "first utterance that outlasted it, so that backchannels had none."
+        )
+    if timing["feature"].isin(MOSTLY_ZERO).any():
+        yield (
+            "Overlap was the time for which another's talk went on into a turn. It was compared in "
+            "turns of over a second, and had no turn convergence, curve or moving average."
         )
     if len(own):
         yield f"The corpus gave each utterance's {features(own)}."
@@ -192,19 +223,28 @@ def _compared_numbers(used: AcousticOptions, rows: pd.DataFrame) -> Iterator[str
         yield f"Speakers were compared by {with_sources(own)}."
     if (rows["measure"] == "tama").any():
         yield (
-            f"Moving averages had frames of {used.frame:g} s, {used.step:g} s apart, and lags of "
-            f"up to {counted(used.lags, 'step')}."
+            f"Moving averages were duration-weighted means in frames of {used.frame:g} s, "
+            f"{used.step:g} s apart. Their highest correlation at a lag of up to "
+            f"{counted(used.lags, 'step')} was averaged over the pairs who had an exchange. For "
+            "chance, each speaker's residuals from their trend were shifted circularly, and went "
+            "through the same search over lags."
         )
     yield from _chance(used, rows)
+
+
+def _is_turn_level(rows: pd.DataFrame) -> pd.Series:
+    return rows["measure"].isin(_TURN_BY_TURN | _OF_NUMBERS) | (rows["family"] == "custom")
 
 
 def _chance(used: PairingOptions, rows: pd.DataFrame) -> Iterator[str]:
     if rows["measure"].isin(_NON_PARTNERS).any():
         yield (
             "For measures of whole conversations, chance came from up to "
-            f"{counted(used.non_partners, 'surrogate partner')} per speaker."
+            f"{counted(used.non_partners, 'surrogate partner')} per speaker. These were of other "
+            "teams in the same condition, and matched on role, gender and amount of talk. The "
+            "speaker's advantage over them with a third team's speakers was subtracted."
         )
-    if (rows["measure"].isin(_TURN_BY_TURN | _OF_NUMBERS) | (rows["family"] == "custom")).any():
+    if _is_turn_level(rows).any():
         yield (
             f"For a prompt and its reply, chance came from turns up to {used.nearby_turns} turns "
             f"from the prompt, and replies were followed up to a lag of {used.max_lag}."
@@ -212,27 +252,28 @@ def _chance(used: PairingOptions, rows: pd.DataFrame) -> Iterator[str]:
 
 
 def exchanges(study: Study) -> Iterator[str]:
-    """How turn-level chance was drawn. Results of earlier versions have no such table."""
+    """How turn-level chance was drawn."""
     rows = measured(study)
-    if "surrogate" not in rows or not any(
-        len(study.table("exchanges", each)) for each in study.families
-    ):
+    has_response_match = (rows["measure"] == "response_match").any()
+    if not (has_response_match or _is_turn_level(rows).any()):
         return
     yield (
         "Each score s(x, y) of a prompt x and its reply y had two chance levels. The surrogate "
         f"level S(x, y) was the mean score of y with up to {matched.SURROGATE_TURNS} turns of "
-        "other teams, matched to x on condition, role, dialogue act, length and point in the "
-        "conversation. The tested level was the mean of s(x′, y) + S(x, y) − S(x′, y) over the "
+        "other teams, matched to x on condition, role, gender, dialogue act, length and point in "
+        "the conversation. The tested level was the mean of s(x′, y) + S(x, y) − S(x′, y) over the "
         f"partner's nearest turns x′, {NEARBY_PER_SIDE} before and {NEARBY_PER_SIDE} after x, of "
         f"the same act and length and at least {matched.MIN_DISTANCE} turns from y. Where no turn "
         "matched, the matching was relaxed."
     )
+    if has_response_match:
+        yield "Response match took only one turn x′ on each side, and one surrogate for each turn."
     if rows["measure"].isin(_OF_NUMBERS).any():
         yield (
             "For turn proximity and synchrony, the term S(x, y) − S(x′, y) was replaced by "
-            "removing each speaker's least-squares trend in time (cubic) and log length, and the "
-            "corpus's mean at each opening and closing turn. For synchrony, the trend was fitted "
-            "without the reply, and without the partner's turn after it."
+            "removing each speaker's least-squares trend in time (up to cubic) and log length, and "
+            "the corpus's mean at each opening and closing turn. For synchrony, the trend was "
+            "fitted without the reply, and without the partner's turn after it."
         )
 
 

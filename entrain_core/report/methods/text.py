@@ -18,7 +18,7 @@ from entrain_core.report.methods.references import (
     short,
     software,
 )
-from entrain_core.stats.comparisons import DYADIC, ROBUST, split_tests
+from entrain_core.stats.comparisons import DYADIC, FOLLOW_UPS, ROBUST, split_tests
 from entrain_core.stats.inference import METHOD_TITLES
 from entrain_core.stats.options import ALPHA, POWER, SMALL_DF
 from entrain_core.stats.stepwise import P_TO_ENTER, P_TO_REMOVE
@@ -136,6 +136,11 @@ def findings(study: Study) -> Iterator[str]:
         f"{METHOD_TITLES[settings.statistics.adjustment]} adjustment, which was made for each "
         "contrast and outcome among the primary measures, and apart among the exploratory ones."
     )
+    if study.tests["kind"].isin(FOLLOW_UPS).any():
+        yield (
+            "Comparisons that follow up an omnibus test were adjusted apart from it, and were "
+            "refitted as follows only for the primary measures."
+        )
     yield (
         "Each significant result was refitted on ranks, without the most influential 1% of the "
         "teams (at least one, or two of 20 or more), and at neighbouring settings: without the "
@@ -190,7 +195,7 @@ def regression(study: Study) -> Iterator[str]:
     yield (
         "Since chance levels are estimates, holding them constant can leave part of their effect. "
         f"Each link with p < {ALPHA:g} was therefore fitted again on value minus chance, and the "
-        "larger of its two p-values entered the adjustment."
+        "larger of its two p-values entered the adjustment, or 1 if the sign changed."
     )
     if not study.table("stepwise").empty:
         yield (
