@@ -7,12 +7,13 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from entrain_core.errors import InputError
 from entrain_core.intonation import clustering
 from entrain_core.intonation.settings import IntonationSettings
 from entrain_core.intonation.stylization import COEFFICIENTS, polynomial_curve
+from entrain_core.options import FrozenModel
 
 Level = Literal["global", "local"]
 LEVELS: tuple[Level, ...] = ("global", "local")
@@ -35,11 +36,7 @@ _TIMING = {2: ("early", "late"), 3: ("early", "mid", "late")}
 _TILTS = {2: ("sinking", "climbing"), 3: ("sinking", "flat", "climbing")}
 
 
-class _FrozenModel(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
-
-
-class ClassSet(_FrozenModel):
+class ClassSet(FrozenModel):
     """The classes of one level. Class ``n`` is at index ``n - 1``.
 
     Attributes:
@@ -83,7 +80,7 @@ class ClassSet(_FrozenModel):
         return cdist(self.points(features), embed(self.level, np.array(self.centres)))
 
 
-class Classes(_FrozenModel):
+class Classes(FrozenModel):
     """Both levels' classes, as saved to a file. A level with too few contours has no set."""
 
     format: Literal["entrain contour classes 1", "entrain contour classes 2"] = (

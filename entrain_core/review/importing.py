@@ -258,7 +258,7 @@ def _read_export(reviewer: Reviewer, path: Path, outcome: ReviewImport) -> _Edit
     stamp = next((label.text for labels in marks for label in labels), "")
     record, anchors = _find_record(reviewer, stamp, path)
     edits = find_edits(edited, record)
-    outcome.left += [f"{path.name}: {why}" for why in edits.left]
+    outcome.left += [f"{path.name}: {why}" for why in edits.rejected]
     try:
         decisions = list(_as_decisions(edits, record.conversation, anchors))
     except ValidationError as error:
@@ -294,7 +294,7 @@ def _as_decisions(edits: Edits, conversation: str, anchors: Anchors) -> Iterator
     numbers = {
         (e.speaker or NOBODY, e.start, e.end): e.number for e in after.conversation(conversation)
     }
-    for line, level, span, fields in edits.taken:
+    for line, level, span, fields in edits.accepted:
         if line.place != NEW:
             yield Decision(**anchors.about(exported[line.place].number, level, span), **fields)
         elif (number := numbers.get((line.speaker, *line.utterance[:2]))) is not None:

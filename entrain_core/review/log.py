@@ -19,9 +19,7 @@ from entrain_core import limits
 from entrain_core.errors import InputError
 from entrain_core.review.decisions import Decision, effective
 
-FORMAT = 2
-# A log keeps format 1, which the first release reads, until it holds one of these.
-_FORMAT_2_ACTIONS = ("resegment", "inventory", "label")
+FORMAT = 2  # Format 1 has the same table, and fewer actions.
 _SCHEMA = (
     "CREATE TABLE decisions (number INTEGER PRIMARY KEY, id TEXT UNIQUE, decision TEXT)",
     *(
@@ -189,14 +187,13 @@ def _has_table(database: sqlite3.Connection, file: Path) -> bool:
 
 
 def _create_table(database: sqlite3.Connection) -> None:
-    for statement in (*_SCHEMA, "PRAGMA user_version = 1"):
+    for statement in _SCHEMA:
         database.execute(statement)
 
 
 def _insert(database: sqlite3.Connection, decisions: Sequence[Decision]) -> list[Decision]:
     """Insert the decisions whose ids are new, and return them."""
-    if any(each.action in _FORMAT_2_ACTIONS for each in decisions):
-        database.execute(f"PRAGMA user_version = {FORMAT}")
+    database.execute(f"PRAGMA user_version = {FORMAT}")
     insert = "INSERT OR IGNORE INTO decisions (id, decision) VALUES (?, ?)"
     return [
         each

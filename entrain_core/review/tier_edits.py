@@ -47,13 +47,13 @@ class Resegmentation(NamedTuple):
 
 @dataclass
 class Edits:
-    """``resegmentations`` and ``taken`` become decisions. ``left`` describes what can't."""
+    """``resegmentations`` and ``accepted`` become decisions. ``rejected`` describes what can't."""
 
     resegmentations: list[Resegmentation] = field(default_factory=list)
-    taken: list[Edit] = field(default_factory=list)
-    left: list[str] = field(default_factory=list)
+    accepted: list[Edit] = field(default_factory=list)
+    rejected: list[str] = field(default_factory=list)
 
-    def take(
+    def accept(
         self,
         line: Line,
         action: str,
@@ -61,10 +61,10 @@ class Edits:
         span: Span | None = None,
         **fields: Any,
     ) -> None:
-        self.taken.append(Edit(line, level, span, {"action": action, **fields}))
+        self.accepted.append(Edit(line, level, span, {"action": action, **fields}))
 
-    def leave(self, tier: str, label: Label, why: str) -> None:
-        self.left.append(f"Tier “{tier}” at {label.start:.2f} s: {why}")
+    def reject(self, tier: str, label: Label, why: str) -> None:
+        self.rejected.append(f"Tier “{tier}” at {label.start:.2f} s: {why}")
 
 
 def find_edits(edited: Tiers, export: ExportRecord) -> Edits:
@@ -73,7 +73,7 @@ def find_edits(edited: Tiers, export: ExportRecord) -> Edits:
     speakers = list(dict.fromkeys(line.speaker for line in export.lines))
     _utterance_edits(edits, export, new, speakers)
     changed = {
-        action: {edit.line.place for edit in edits.taken if edit.fields["action"] == action}
+        action: {edit.line.place for edit in edits.accepted if edit.fields["action"] == action}
         for action in ("speaker", "text")
     }
     gone = {line for each in edits.resegmentations for line in each.old}
@@ -88,9 +88,9 @@ def find_edits(edited: Tiers, export: ExportRecord) -> Edits:
             for label in _symmetric_difference(old.get(name, []), new.get(name, [])):
                 if (line := _line_of(label, lines)) is None:
                     if label in new.get(name, []):
-                        edits.leave(name, label, "the speaker has no utterance here.")
+                        edits.reject(name, label, "the speaker has no utterance here.")
                 elif line.place in changed["speaker"]:
-                    edits.leave(name, label, "its speaker changed. Export again, then edit it.")
+                    edits.reject(name, label, "its speaker changed. Export again, then edit it.")
                 else:
                     touched.add(line)
         for line in sorted(touched):
@@ -100,7 +100,7 @@ def find_edits(edited: Tiers, export: ExportRecord) -> Edits:
             _remark_edits(edits, line, before, after)
     for name in sorted(set(new) - known):
         for label in _symmetric_difference(old.get(name, []), new[name])[:1]:
-            edits.leave(name, label, "this tier isn't reviewed. Change it in the source files.")
+            edits.reject(name, label, "this tier isn't reviewed. Change it in the source files.")
     return edits
 
 
@@ -122,7 +122,7 @@ def _utterance_edits(edits: Edits, export: ExportRecord, new: Tiers, speakers: l
     removed = [line for line in export.lines if (line.speaker, line.utterance) in missing]
     added = [(s, label) for s in speakers for label in _difference(new[s], export.tiers[s])]
     for speaker, unplaced in missing - {(line.speaker, line.utterance) for line in removed}:
-        edits.leave(speaker, unplaced, "this utterance has no length. Edit it on the Review page.")
+        edits.reject(speaker, unplaced, "this utterance has no length. Edit it on the Review page.")
         added = [
             (who, label) for who, label in added if who != speaker or overlap(label, unplaced) <= 0
         ]
@@ -154,11 +154,11 @@ def _utterance_edits(edits: Edits, export: ExportRecord, new: Tiers, speakers: l
             edits.resegmentations.append(Resegmentation(speaker, [old[e] for e in gone], new_lines))
     for line, (speaker, label) in pairs.items():
         if speaker != line.speaker:
-            edits.take(line, "speaker", value=speaker.replace(NOBODY, ""))
+            edits.accept(line, "speaker", value=speaker.replace(NOBODY, ""))
         if label.text != line.utterance.text:
-            edits.take(line, "text", value=label.text.replace(NO_TEXT, ""))
+            edits.accept(line, "text", value=label.text.replace(NO_TEXT, ""))
         if not _same_time(label, line.utterance):
-            edits.take(line, "segment", parts=[_span(label)])
+            edits.accept(line, "segment", parts=[_span(label)])
 
 
 def _word_edits(edits: Edits, line: Line, old: Tiers, new: Tiers, has_new_text: bool) -> None:
@@ -172,7 +172,7 @@ def _word_edits(edits: Edits, line: Line, old: Tiers, new: Tiers, has_new_text: 
         runs = [([line.extent], new["words"])]
     for removed, added in runs:
         parts = [Span(word.start, word.end, None, word.text) for word in added]
-        edits.take(line, "segment", "word", covering(removed + added), parts=parts)
+        edits.accept(line, "segment", "word", covering(removed + added), parts=parts)
 
 
 def _contour_edits(edits: Edits, line: Line, old: Tiers, new: Tiers, export: ExportRecord) -> None:
@@ -185,17 +185,19 @@ def _contour_edits(edits: Edits, line: Line, old: Tiers, new: Tiers, export: Exp
         ):
             if added:
                 stretch = covering(removed + added)
-                edits.take(line, "segment", level, stretch, parts=list(map(_span, added)))
+                edits.accept(line, "segment", level, stretch, parts=list(map(_span, added)))
             else:
                 emptied += [(level, _span(label)) for label in removed]
     groups = list(map(_span, new[CONTOUR_TIERS["local"]]))
     for point in _difference(new[CENTRES], old[CENTRES]):
         if group := next((span for span in groups if span.start < point.start < span.end), None):
-            edits.take(line, "segment", "local", group, parts=[group._replace(centre=point.start)])
+            edits.accept(
+                line, "segment", "local", group, parts=[group._replace(centre=point.start)]
+            )
         else:
-            edits.leave(f"{line.speaker} - {CENTRES}", point, "it lies in no accent group.")
+            edits.reject(f"{line.speaker} - {CENTRES}", point, "it lies in no accent group.")
     for level, span in emptied:
-        edits.take(line, "exclude", level, span)
+        edits.accept(line, "exclude", level, span)
     for level, title in CONTOUR_TIERS.items():
         inherited: dict[Label | None, str] = {}
         for label in old[title]:
@@ -213,13 +215,13 @@ def _class_edit(edits: Edits, line: Line, level: str, label: Label, export: Expo
     numbers = {str(n): n for n in range(1, len(names) + 1)}
     number = (numbers | {name: n for n, name in enumerate(names, 1)}).get(typed)
     if classes and number:
-        edits.take(line, "classify", level, _span(label), shape=class_prototype(classes, number))
+        edits.accept(line, "classify", level, _span(label), shape=class_prototype(classes, number))
     elif typed in (EXCLUDED_LABEL, "exclude", "x"):
-        edits.take(line, "exclude", level, _span(label))
+        edits.accept(line, "exclude", level, _span(label))
     else:
         choices = ", ".join([*(classes.names if classes else []), EXCLUDED_LABEL])
         why = f"“{label.text}” is no class. Use a class's number, or one of: {choices}."
-        edits.leave(f"{line.speaker} - {CONTOUR_TIERS[level]}", label, why)
+        edits.reject(f"{line.speaker} - {CONTOUR_TIERS[level]}", label, why)
 
 
 def _remark_edits(edits: Edits, line: Line, old: Tiers, new: Tiers) -> None:
@@ -227,7 +229,7 @@ def _remark_edits(edits: Edits, line: Line, old: Tiers, new: Tiers) -> None:
         before, after = (" ".join(label.text for label in side[title]) for side in (old, new))
         # The label of an utterance that was split may lie mostly in another of its parts.
         if after != before and (after or line.place != NEW):
-            edits.take(line, action, value=after)
+            edits.accept(line, action, value=after)
     for note in _difference(new[NOTES], old[NOTES]):
         about = [
             (level, _span(label))
@@ -235,7 +237,7 @@ def _remark_edits(edits: Edits, line: Line, old: Tiers, new: Tiers) -> None:
             for label in new[title]
             if _same_time(label, note)
         ]
-        edits.take(line, "note", *(about[-1] if about else ()), value=note.text)
+        edits.accept(line, "note", *(about[-1] if about else ()), value=note.text)
 
 
 def _difference(labels: list[Label], others: list[Label]) -> list[Label]:

@@ -9,9 +9,7 @@ import pandas as pd
 from entrain_core.corpus.checks import automatic_notice, is_automatic
 from entrain_core.corpus.model import Corpus
 from entrain_core.speech import pretrained, word_times
-from entrain_core.speech.alignment import (
-    LOW_CONFIDENCE,
-)
+from entrain_core.speech.alignment import LOW_CONFIDENCE
 from entrain_core.speech.transcription import whisper_name
 from entrain_core.wording import counted
 

@@ -14,7 +14,7 @@ from entrain_core.corpus.model import Corpus, conversation_part
 from entrain_core.digest import digest
 from entrain_core.errors import InputError
 from entrain_core.intonation.classes import Classes, assign
-from entrain_core.intonation.preprocessing import F0_BLOCK, RawF0, from_table
+from entrain_core.intonation.preprocessing import RawF0, block_name, from_table
 from entrain_core.intonation.settings import CLUSTERING, IntonationSettings
 from entrain_core.intonation.stages import annotate, cluster
 from entrain_core.measures.intonation import annotation_of
@@ -225,7 +225,7 @@ def _classes(folder: Path) -> Classes:
 
 
 def _f0(folder: Path, utterance: int) -> RawF0 | None:
-    return _f0_block(folder / f"f0_{utterance // F0_BLOCK}.parquet").get(utterance)
+    return _f0_block(folder / f"{block_name(utterance)}.parquet").get(utterance)
 
 
 @lru_cache(16)

@@ -16,13 +16,7 @@ import pandas as pd
 from entrain_core.digest import digest
 from entrain_core.errors import InputError
 from entrain_core.review import edits, effects, queue
-from entrain_core.review.decisions import (
-    F0_FACTORS,
-    VERDICTS,
-    Decision,
-    Span,
-    overlap,
-)
+from entrain_core.review.decisions import F0_FACTORS, VERDICTS, Decision, Span, overlap
 from entrain_core.review.queue import Filters, error_rate, queued
 from entrain_core.review.reviewer import Reviewer
 from entrain_core.review.verdicts import EXCLUDED, Item

@@ -4,10 +4,7 @@ from textwrap import shorten
 
 import pandas as pd
 
-from entrain_core.figures.style import (
-    profile_curves,
-    profile_map,
-)
+from entrain_core.figures.style import profile_curves, profile_map
 from entrain_core.stats.inference import critical_t
 from entrain_core.study.folder import Study
 from entrain_core.study.style_tables import FAMILY, has_embeddings, style_table

@@ -7,20 +7,13 @@ import numpy as np
 import pandas as pd
 
 from entrain_core.corpus.words import tokenize
-from entrain_core.figures.style import (
-    embedding_map,
-)
+from entrain_core.figures.style import embedding_map
 from entrain_core.review.effects import STYLE_COLUMN
 from entrain_core.study.folder import Study
 from entrain_core.study.style_tables import FAMILY, has_embeddings, mapped, style_table
 from entrain_core.style import maps
 from entrain_core.style.exploration import LAID_OUT, LEAST_POINTS, METHODS, NEIGHBOURS, separation
-from entrain_core.views.base import (
-    View,
-    cached,
-    choose,
-    view,
-)
+from entrain_core.views.base import View, cached, choose, view
 from entrain_core.views.scores import levels_of
 
 LENGTH, OWN_CATEGORIES = "Length", "Your categories"

@@ -5,11 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from entrain_core.figures.style import (
-    attention_map,
-    loss_curve,
-    recall_curves,
-)
+from entrain_core.figures.style import attention_map, loss_curve, recall_curves
 from entrain_core.study import jobs, training
 from entrain_core.study.folder import Study
 from entrain_core.study.style_tables import FAMILY
@@ -18,11 +14,7 @@ from entrain_core.style.contexts import spoken_utterances
 from entrain_core.style.record import ModelRecord
 from entrain_core.style.scoring import corpus_counts, twin_folder
 from entrain_core.style.spelling import split_texts
-from entrain_core.views.base import (
-    View,
-    cached,
-    view,
-)
+from entrain_core.views.base import View, cached, view
 from entrain_core.views.publication import printed_recall
 
 

@@ -1,6 +1,5 @@
 """A table of text as HTML for a page, as HTML for Word, or as LaTeX. Users' text stays text."""
 
-import html
 import re
 from collections.abc import Iterable, Iterator
 from html import escape
@@ -60,7 +59,7 @@ def to_html(table: pd.DataFrame, note: str = "") -> str:
     def row(cells: Iterable[str], tag: str, rules: str) -> str:
         return "".join(
             f'<{tag} style="text-align:{"right" if place else "left"};padding:2pt 6pt;{rules}">'
-            f"{html.escape(cell)}</{tag}>"
+            f"{escape(cell)}</{tag}>"
             for place, cell in enumerate(cells)
         )
 
@@ -73,7 +72,7 @@ def to_html(table: pd.DataFrame, note: str = "") -> str:
     body = "\n".join(f"<tr>{cells}</tr>" for cells in rows)
     return (
         '<!doctype html>\n<meta charset="utf-8">\n<title>Results</title>\n'
-        f'<table style="border-collapse:collapse">\n{body}\n</table>\n<p>{html.escape(note)}</p>\n'
+        f'<table style="border-collapse:collapse">\n{body}\n</table>\n<p>{escape(note)}</p>\n'
     )
 
 

@@ -1,7 +1,5 @@
 """Inventories of labels, from a few examples to the measures and the report."""
 
-import sqlite3
-from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -176,17 +174,6 @@ def test_labels_outlast_new_classes_and_lapse_with_their_label(study, reviewer):
     for bad in (["H*"], ["H*", "H*"], list("abcdefghijklmnopqrstu")):
         with pytest.raises(InputError, match="2 to 20 different labels"):
             reviewer.define("Other", "local", bad)
-
-
-def test_a_log_keeps_format_1_until_it_holds_an_inventory(reviewer):
-    def version():
-        with closing(sqlite3.connect(reviewer.log.file)) as database:
-            return database.execute("PRAGMA user_version").fetchone()[0]
-
-    reviewer.judge(accents(reviewer, 0)[0], EXCLUDED)
-    assert version() == 1
-    reviewer.define("Ours", "local")
-    assert version() == 2
 
 
 def test_a_page_of_the_grid_is_saved_and_undone_together(reviewer):
