@@ -20,8 +20,16 @@ _DURATION = r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)"
 _COMMAS = _DECIMAL_MARK, _THOUSANDS = "decimal mark", "thousands"
 CODE_MEANINGS = MISSING, _A_VALUE = "missing", "a value"
 
-_CODES = (9999, 9998, 8888, 7777, 999, 998, 997, 888, 777, 99, 98, 97, 88, 77)
-_MISSING_CODES = (*(-code for code in _CODES), -9, -8, -7, -1, *reversed(_CODES))
+# Codes repeat a digit (66, 888), stop just short of nines (97, 9998) or have decimals (99.9).
+_LONG_CODES = {
+    *(int(digit * length) for digit in "56789" for length in range(2, 10)),
+    *(int(digit * length) for digit in "1234" for length in range(3, 10)),
+    *(10**length - short for length in range(2, 10) for short in range(2, 6)),
+    *(9.99, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99),
+}
+# These are as often real values, so they need more evidence.
+_WEAK_CODES = {*range(-8, 0), -90, -100, -1000, 9}
+_MISSING_CODES = sorted({*_LONG_CODES, *(-code for code in _LONG_CODES), -9, *_WEAK_CODES})
 _OUTLIER_RANGES = 2
 # Short codes are often real values, so they are suspect only beside this many other numbers.
 _MIN_OTHERS = 4
@@ -209,11 +217,15 @@ def without_missing_codes(
 
     columns = list(columns)
     numeric = {at: found for at, column in enumerate(columns) if (found := _numbers(column)).any()}
-    coded = {at: column for at, column in numeric.items() if column.isin(_MISSING_CODES).any()}
-    others = {at: column[~column.isin(_MISSING_CODES)].dropna() for at, column in coded.items()}
-    for code in _MISSING_CODES:
-        holding = [at for at, column in coded.items() if (column == code).any()]
-        suspect = [at for at in holding if _is_outlier(code, others[at])]
+    coded = {at: column[column.isin(_MISSING_CODES)] for at, column in numeric.items()}
+    coded = {at: cells for at, cells in coded.items() if len(cells)}
+    others = {
+        at: numeric[at][~numeric[at].isin(cells.unique())].dropna() for at, cells in coded.items()
+    }
+    present = {value for cells in coded.values() for value in cells.unique().tolist()}
+    for code in (code for code in _MISSING_CODES if code in present):
+        holding = [at for at, cells in coded.items() if (cells == code).any()]
+        suspect = [at for at in holding if _is_outlier(code, coded[at], others[at])]
         names = some((repr(columns[at].name) for at in suspect), 3)
         question = f"{code} lies far from the other numbers in {names}, and may mean missing"
         if not (suspect and means_missing(f"{code} in {where}", question)):
@@ -239,15 +251,27 @@ def _numbers(column: pd.Series) -> pd.Series:
     return pd.Series(dtype=float)
 
 
-def _is_outlier(code: int, others: pd.Series) -> bool:
-    """Whether a code is the only negative number, or an outlier. -1 beside 0 is neither.
+def _is_outlier(code: float, coded: pd.Series, others: pd.Series) -> bool:
+    """Whether a code stands out. ``coded`` has the column's cells that may be codes.
 
-    An outlier's distance from the other values exceeds both 2 * their range and |code| / 2.
+    It does if its distance from the other values exceeds both 2 * their range and |code| / 2. A
+    negative code also does where no other value is negative, and 9 does beside ratings up to 5.
     """
     if -99 < code <= 99 and len(others) < _MIN_OTHERS:
         return False
     low, high = others.min(), others.max()
-    if code == -1:
-        return bool(low >= 1 and others.nunique() > 2)
-    distance = max(low - code, code - high)
-    return bool(code < 0 <= low or distance > max(_OUTLIER_RANGES * (high - low), abs(code) / 2))
+    is_far = max(low - code, code - high) > max(_OUTLIER_RANGES * (high - low), abs(code) / 2)
+    if code not in _WEAK_CODES:
+        return bool(is_far or code < 0 <= low)
+    if not low >= 0 or others.nunique() < 2:
+        return False
+    if code == 9:
+        is_rating = low >= 1 and high <= 5 and (others % 1 == 0).all()
+        return bool((is_far or is_rating) and (coded == code).sum() <= len(others) / 4)
+    # Differences and bipolar scales pass through zero in steps like those above it.
+    negatives = coded[coded.between(code, 0) | coded.between(-8, 0)]
+    if code == -1 and low > 0 and negatives.min() == -1:
+        return True
+    gap, widest_step = low - negatives.max(), np.diff(np.unique(others)).max()
+    is_apart = gap >= max(3 * widest_step, (high - low) / 2)
+    return bool(is_far or is_apart or others.median() > 50 * abs(code))

@@ -7,6 +7,8 @@ import pytest
 
 from entrain_core import read_corpus
 from entrain_core.errors import InputError
+from entrain_core.formats.import_report import ImportReport
+from entrain_core.formats.values import without_missing_codes
 from entrain_core.stats.variables import categories
 from tests.formats.samples import HEADER, TALK, clean, messages, read, table, write, xlsx
 
@@ -409,7 +411,7 @@ def test_a_table_of_outcomes_may_have_the_transcripts_name(tmp_path):
     assert about(corpus, "n") == [[1], [2]]
 
 
-@pytest.mark.parametrize("code", [-1, -7, -77, 77, 88, 98, 888, 998])
+@pytest.mark.parametrize("code", [-1, -2, -66, -100, 9, 88, 996, 99.9, 99999])
 def test_other_usual_codes_are_asked_about(tmp_path, code):
     files = several(liking=[3, 4, code, 5, 2])
     assert f"{code} lies far" in read(tmp_path, files)[1].questions[0].question
@@ -418,10 +420,28 @@ def test_other_usual_codes_are_asked_about(tmp_path, code):
 
 
 @pytest.mark.parametrize(
-    "scores", [[-1, 1, 1, 1, 1], [-1, 0, 1, 2, 3], [77, 88, 97, 60, 65, 70, 62], [77, 88, 98, 99]]
+    ("values", "kept"),
+    [
+        ([0.4, 0.9, -1, 0.7, 0.5], 4),
+        ([1, 2, -1, 2, 1], 4),
+        ([0, 150, -1, 420, 90], 4),
+        ([0, 1, 9, 1, 0], 4),
+        ([3, 4, -1, -2, 5, 2], 4),
+        ([3, 4, -77, -66, 5, 2], 4),
+        ([-1, 1, 1, 1, 1], 5),
+        ([-1, 0, 1, 2, 3], 5),
+        ([-3, -2, -1, 1, 2, 3, 1, 2], 8),
+        ([-7, 0, 3, 12, 5], 5),
+        ([3, 9, 3, 9, 3, 9, 4, 4], 8),
+        ([2, 5, 7, 9, 6], 5),
+        ([77, 88, 97, 60, 65, 70, 62], 7),
+        ([77, 88, 98, 99], 4),
+    ],
 )
-def test_contrasts_and_scores_are_no_codes(tmp_path, scores):
-    assert clean(tmp_path, several(score=scores)).conversations.score.tolist() == scores
+def test_codes_are_told_from_contrasts_differences_and_scores(values, kept):
+    report = ImportReport()
+    (column,) = without_missing_codes([pd.Series(values, name="x")], "m.csv", report)
+    assert (column.count(), len(report.questions)) == (kept, len(values) - kept)
 
 
 def test_two_columns_of_a_survey_may_make_a_files_name(tmp_path):
