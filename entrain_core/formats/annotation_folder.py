@@ -112,8 +112,11 @@ def _write_sound(recordings: pd.DataFrame, folder: Path, name: str) -> float:
     for row in with_sound[~with_sound["speaker"].isin(shared[1:])].itertuples():
         stem = name if row.speaker in shared else f"{name}_{speakers[row.speaker]}"
         end = max(end, _write_track(row, folder, stem))
+    # One track for a shared microphone stays one, since its overlaps must not be measured.
+    tracks = recordings["pitch_path"][recordings["speaker"].isin(shared)]
     for row in recordings.dropna(subset="pitch_path").itertuples():
-        _write_pitch(row, folder, f"{name}_{speakers[row.speaker]}")
+        is_shared = row.speaker in shared and (tracks == row.pitch_path).all()
+        _write_pitch(row, folder, name if is_shared else f"{name}_{speakers[row.speaker]}")
     return end
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from entrain_core.errors import InputError
 from entrain_core.formats.files import PITCH_SUFFIXES, File
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.formats.names import name_key
+from entrain_core.formats.praat import read_pitch_file
 from entrain_core.formats.rows import Row
 from entrain_core.speech.audio import SUFFIXES, Recording
 from entrain_core.speech.microphones import ChannelLevels, channel_levels
@@ -33,6 +34,8 @@ _WARNINGS = {
     "quality.",
     "silent": "The recording is silent where these speak: {}. Check that it is the right one.",
     "unmatched": "No transcript is named like {}. Rename these, or choose them for a speaker.",
+    "unowned": "These pitch tracks could be anyone's, and were not used: {}. Name each after its "
+    "conversation and speaker.",
 }
 
 NO_RECORDING = "(no recording)"
@@ -66,7 +69,14 @@ def match_recordings(
             fields = _choose_channels(conversation, part, sounds, spare, problems, report)
         speakers = sorted(set(part["speaker"]))
         tracks = [file for file in own if file not in sounds]
-        for speaker, track in _files_by_speaker(tracks, speakers, conversation).items():
+        chosen = _files_by_speaker(tracks, speakers, conversation)
+        rest = {speaker: row for speaker, row in fields.items() if speaker not in chosen}
+        for track in (track for track in tracks if track not in chosen.values()):
+            if _fits_recording(track, list(rest.values()), report):
+                chosen, rest = chosen | dict.fromkeys(rest, track), {}
+            elif len(chosen) < len(speakers):
+                problems["unowned"].append(track.name)
+        for speaker, track in chosen.items():
             _record_use(track, "pitch track", conversation, report)
             fields.setdefault(speaker, {})["pitch_path"] = str(track.path)
         rows += [{"conversation": conversation, "speaker": s} | row for s, row in fields.items()]
@@ -180,6 +190,16 @@ def _files_by_speaker(
         for speaker, file in found.items()
         if (keys := _path_keys(file.name))[1] not in shared or keys[0] == name_key(speaker)
     }
+
+
+def _fits_recording(track: File, heard: list[Row], report: ImportReport) -> bool:
+    """Whether speakers are in one recording, named like a pitch track with their channels."""
+    if {name_key(Path(row["path"]).stem) for row in heard} != {name_key(track.path.stem)}:
+        return False
+    with report.catch_errors(track.name, "a pitch track"):
+        columns, channels = read_pitch_file(track.path)[1].shape[1], {r["channel"] for r in heard}
+        return len(channels) == 1 if columns == 1 else channels <= set(range(columns))
+    return False
 
 
 def distinct_recordings(files: list[File]) -> list[File]:

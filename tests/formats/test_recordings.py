@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from entrain_core.corpus.checks import check_corpus
+from entrain_core.formats.annotation_folder import write_folder
+from entrain_core.formats.praat import read_pitch_file
 from tests.formats.samples import TALK, clean, elan, messages, read, table, voices
 
 ROWS = [
@@ -152,3 +154,25 @@ def test_each_of_elans_recordings_has_its_own_origin(tmp_path):
 def test_a_recording_named_like_its_transcript_is_everybodys(tmp_path):
     files = {"ann.csv": table(ROWS), "ann.wav": sound(BOTH)}
     assert heard(clean(tmp_path, files)) == [("ann.wav", 0)] * 2
+
+
+@pytest.mark.parametrize(
+    ("channels", "tracks", "hertz", "files"),
+    [
+        ((BO, ANN), {"call1_Ann.f0": "0 100", "call1_Bo.f0": "0 200"}, [100, 200], 2),
+        ((BO, ANN), {"call1.f0": "0 200 100"}, [100, 200], 2),
+        ((BOTH,), {"call1.f0": "0 150"}, [150, 150], 1),
+    ],
+)
+def test_pitch_tracks_survive_a_written_folder(tmp_path, channels, tracks, hertz, files):
+    corpus = clean(tmp_path / "in", CALLS | {"call1.wav": sound(*channels)} | tracks)
+    write_folder(corpus, tmp_path / "out")
+    written = clean(tmp_path / "out", {}).recordings
+    assert [read_pitch_file(path)[1][0, 0] for path in written.pitch_path] == hertz
+    assert written.pitch_path.nunique() == files
+
+
+def test_one_pitch_track_for_two_channels_is_pointed_out(tmp_path):
+    corpus, report = read(tmp_path, CALLS | {"call1.wav": sound(BO, ANN), "call1.f0": "0 150"})
+    assert corpus.recordings.pitch_path.isna().all()
+    assert "could be anyone's, and were not used: call1.f0" in messages(report)
