@@ -57,8 +57,8 @@ _MESSENGER_ACT = (
 )
 # In other languages, such a notice says in a short sentence what its own sender did.
 _THIRD_PERSON_PAST = r"(?:hat|ha|a|heeft|har|\w{3,}(?:ó|[eio]u))"
-_SECOND_PERSON_PAST = r"(?:Du hast|Vous avez|Hai|Je hebt|Enviaste|Você enviou)"
 _SHORT_SENTENCE = r"(?: [^\s.,:?!]+){1,7}\."
+_MESSENGER_MEDIA = {"photos", "videos", "audio_files", "files", "gifs", "sticker"}
 
 
 def read_exports(files: list[File], report: ImportReport) -> tuple[dict[str, list[Row]], set[File]]:
@@ -226,28 +226,63 @@ def _messenger(data: Row, path: PurePosixPath) -> list[Row]:
     is_part = bool(re.fullmatch(r"message(?:_\d+)?", path.stem))
     chat, rows = _chat(path, is_part, _repaired(data.get("title") or "chat")), []
     messages = data["messages"]
+    reactions = _reaction_frames(messages)
     for message in reversed(messages) if "sender_name" in messages[0] else messages:
         sender = _repaired(message.get("sender_name") or message.get("senderName") or "")
         text = _repaired(message.get("content") or message.get("text") or "").strip()
         text = text.removesuffix(" (edited)")
         if sender.casefold() in ("facebook user", "instagram user"):  # Any deleted account.
             sender += f" ({chat['conversation']})"
-        own = "|".join(map(re.escape, [sender, *sender.split()[:1]]))
-        is_notice = (
-            message.get("is_unsent")
-            or message.get("isUnsent")
-            or "call_duration" in message
-            or message.get("type") in ("Call", "Subscribe", "Unsubscribe", "placeholder")
-            or _MESSENGER_NOTICE.fullmatch(text.rstrip("."))
-            or re.fullmatch(f"(?:You|{own}){_MESSENGER_ACT}", text.rstrip("."))
-            or re.fullmatch(f"(?:{own}) {_THIRD_PERSON_PAST}{_SHORT_SENTENCE}", text)
-            or ("share" in message and re.fullmatch(_SECOND_PERSON_PAST + _SHORT_SENTENCE, text))
-        )
+        is_notice = _is_messenger_notice(message, sender, text) or _frame(text) in reactions
         # Until 2018, "timestamp" was in seconds. In encrypted chats it is in milliseconds.
         per_second = 1000 if {"timestamp_ms", "senderName"} & {*message} else 1
         time = _time(message.get("timestamp_ms", message.get("timestamp")), per_second)
         rows.append(chat | time | {"speaker": sender, "text": "" if is_notice else text})
     return rows
+
+
+def _is_messenger_notice(message: Row, sender: str, text: str) -> bool:
+    own = "|".join(map(re.escape, [sender, *sender.split()[:1]]))
+    names_sender = _MESSENGER_MEDIA & {*message} or (" " in sender and text.startswith(sender))
+    return bool(
+        message.get("is_unsent")
+        or message.get("isUnsent")
+        or {"call_duration", "users"} & {*message}
+        or message.get("type") in ("Call", "Subscribe", "Unsubscribe", "placeholder")
+        or _MESSENGER_NOTICE.fullmatch(text.rstrip("."))
+        or re.fullmatch(f"(?:You|{own}){_MESSENGER_ACT}", text.rstrip("."))
+        or re.fullmatch(f"(?:{own}) {_THIRD_PERSON_PAST}{_SHORT_SENTENCE}", text)
+        or (names_sender and re.fullmatch(f"(?:{own}){_SHORT_SENTENCE}", text))
+        # Whoever types beside something shared has its link in the text.
+        or ("share" in message and re.fullmatch(_SHORT_SENTENCE, f" {text}"))
+    )
+
+
+def _frame(text: str) -> str:
+    """The words of a short text with an emoji among them; else empty. People put theirs last."""
+    return (
+        " ".join(re.findall(r"\w+", text))
+        if re.match(rf"\w.{{0,60}}{EMOJI}.{{0,9}}\w", text)
+        else ""
+    )
+
+
+def _reaction_frames(messages: list[Row]) -> set[str]:
+    """The words in which an export writes reactions out, in whatever language.
+
+    They recur, and each time beside an emoji with which their sender reacted to some message.
+    """
+    reacted = {
+        (each.get("actor"), _repaired(each.get("reaction") or "")[:1])
+        for message in messages
+        for each in message.get("reactions") or ()
+    }
+    matches = defaultdict(list)
+    for message in messages if reacted else ():
+        text, sender = _repaired(message.get("content") or ""), message.get("sender_name")
+        if (frame := _frame(text)).count(" ") >= 2:
+            matches[frame].append(any((sender, sign) in reacted for sign in text))
+    return {frame for frame, each in matches.items() if len(each) > 2 and all(each)}
 
 
 def _repaired(text: str) -> str:
@@ -271,7 +306,9 @@ def _telegram(data: Row, path: PurePosixPath) -> list[Row]:
             for each in (pieces if isinstance(pieces, list) else [pieces])
             if isinstance(each, str) or each.get("type") != "blockquote"
         )
-        is_typed = message.get("type") == "message" and "forwarded_from" not in message
+        is_typed = message.get("type") == "message" and not {"forwarded_from", "via_bot"} & {
+            *message
+        }
         reply_to = None if "reply_to_peer_id" in message else message.get("reply_to_message_id")
         rows.append(
             {

@@ -3,7 +3,7 @@
 Kept, they would count as the sender's repetition of the partner's words. The English forms are
 known by their wording. Those of other languages are known by their shape: an emoji beside the
 quote, or a line break after it. They count only if the quote is an earlier message, whole or cut
-short with dots.
+short with dots, or if the words around it stand around such a cut quote elsewhere.
 """
 
 import re
@@ -15,22 +15,28 @@ import pandas as pd
 from entrain_core.formats.import_report import ImportReport
 
 EMOJI = "[\u2600-\u2bff\U0001f000-\U0001faff]"
-_LEAD, _OPEN, _CLOSE, _DOTS = r'[^"“„«\n]{3,70} ', '["“„«] ?', ' ?["”“»]', r"(?P<cut>\.\.\.|…)"
-_QUOTE = rf"{_OPEN}(?P<quote>.{{0,200}}?)"
-_REPLY, _REPLY_LINE = "(?P<known>Replying to )", re.compile(f"{_LEAD}{_QUOTE}{_CLOSE}:?")
-
+_WORDS = r'[^"“„«”「\n]'
+_OPEN, _CLOSE, _DOTS = '["“„«”「] ?', ' ?["”“»」]', r"(?P<cut>\.\.\.|…)"
+_LEAD, _QUOTE = f"{_WORDS}{{3,70}} ", rf"{_OPEN}(?P<quote>.{{0,200}}?)"
+_REPLY = "(?P<known>Replying to )"
+# Some languages put the words after the quote, or use no spaces. So do people, so a whole message
+# in this shape counts only in words that are known to be the app's.
+_LOOSE = rf"(?P<loose>{_WORDS}{{0,70}}){_QUOTE}{_DOTS}?{_CLOSE}{_WORDS}{{0,40}}"
+_REPLY_LINE = re.compile(rf"{_WORDS}{{2,70}}{_OPEN}.*{_CLOSE}:?|{_OPEN}.*{_CLOSE}{_WORDS}{{2,40}}")
 # Zoom's, and those of Apple's Messages.
 _REACTIONS = (
     r'(?P<known>Reacted to ["“].*["”] with \S{1,40}|Removed an? \S{1,40} reaction from ["“].*["”]'
     r"|(?:Liked|Loved|Disliked|Laughed at|Emphasi[sz]ed|Questioned|Reacted \S{1,12} to) “.*”)\s*$",
     rf"{_LEAD}{_QUOTE}{_DOTS}?{_CLOSE} (?:\w+ ){{1,3}}{EMOJI}\S*(?: \w+)?\s*$",
     rf"(?=[^\n]{{1,40}}{EMOJI}){_LEAD}{_QUOTE}{_DOTS}?{_CLOSE}(?: \w+)?\s*$",
+    rf"(?={_WORDS}*{EMOJI}|.*{EMOJI}{_WORDS}*$){_LOOSE}$",
 )
 # The quote ends with its line or, where lines were joined, at its dots or its next quotation mark.
 _REPLIES = (
     rf"(?:{_REPLY}|{_LEAD}){_QUOTE}{_DOTS}?{_CLOSE}:? *\n",
     rf"{_REPLY}{_QUOTE}{_DOTS}{_CLOSE}:?(?:\s|$)",
     rf"{_REPLY}{_QUOTE}{_CLOSE}:?(?:\s|$)",
+    rf"{_LOOSE}\n",
 )
 _LOOK_BACK = 500
 # Zoom cuts a quote at about 20 characters. A shorter one with dots is somebody's own.
@@ -45,8 +51,11 @@ def join_lines(lines: list[str]) -> str:
 
 def without_quotes(rows: pd.DataFrame, report: ImportReport) -> pd.DataFrame:
     """The rows without reactions. A reply loses its quote, which gives its ``reply_to``."""
-    if not (found := list(_quoting(rows))):
+    frames: set[str] = set()
+    if not (found := list(_quoting(rows, frames))):
         return rows
+    if frames:  # They may have come to light after their first use.
+        found = list(_quoting(rows, frames))
     replies = [(at, own, quoted) for at, own, quoted in found if own is not None]
     is_kept = ~np.isin(np.arange(len(rows)), [at for at, own, _ in found if own is None])
     for file, count in rows["_file"][~is_kept].value_counts(sort=False).items():
@@ -65,9 +74,12 @@ def without_quotes(rows: pd.DataFrame, report: ImportReport) -> pd.DataFrame:
     return rows.assign(**{name: pd.array(each, "str") for name, each in columns.items()})[is_kept]
 
 
-def _quoting(rows: pd.DataFrame) -> Iterator[tuple[int, str | None, int | None]]:
-    """For each reply or reaction: its position, a reply's own words, and the quoted position."""
-    places = np.flatnonzero(rows["text"].str.contains(f"^{_LEAD}{_OPEN}"))
+def _quoting(rows: pd.DataFrame, frames: set[str]) -> Iterator[tuple[int, str | None, int | None]]:
+    """For each reply or reaction: its position, a reply's own words, and the quoted position.
+
+    ``frames`` has the app's words around a quote, and receives those around each cut one.
+    """
+    places = np.flatnonzero(rows["text"].str.contains(f"^{_WORDS}{{0,70}}{_OPEN}"))
     if not len(places):
         return
     texts, conversations = rows["text"].tolist(), rows["conversation"].tolist()
@@ -76,18 +88,29 @@ def _quoting(rows: pd.DataFrame) -> Iterator[tuple[int, str | None, int | None]]
             if not (found := re.match(shape, texts[at], re.DOTALL)):
                 continue
             parts = found.groupdict()
+            start, end = found.span("quote") if "quote" in parts else (0, 0)
+            around = f"{found[0][:start]} {found[0][end:]}"
+            frame = " ".join(re.findall(r"\w+", around))
+            is_known = bool(parts.get("known")) or frame in frames
             before = range(at - 1, max(at - _LOOK_BACK, -1), -1)
             own = (n for n in before if conversations[n] == conversations[at])
-            quoted = next((n for n in own if _is_quoted(texts[n], parts)), None)
-            if parts.get("known") or quoted is not None:
+            quoted = next((n for n in own if _is_quoted(texts[n], parts, is_known)), None)
+            if is_known or quoted is not None:
+                if (
+                    frame
+                    and not is_known
+                    and len(parts["quote"]) >= _MIN_CUT_QUOTE
+                    and parts["cut"]
+                ):
+                    frames.add(frame)
                 texts[at] = " ".join(texts[at][found.end() :].split())
                 yield at, texts[at] if shape in _REPLIES else None, quoted
                 break
 
 
-def _is_quoted(message: str, parts: dict[str, str | None]) -> bool:
+def _is_quoted(message: str, parts: dict[str, str | None], is_known: bool) -> bool:
     """Whether a message is the quote, or begins with a quote that was cut short."""
     quote, text = (" ".join(each.split()) for each in (parts.get("quote") or "", message))
-    if parts.get("known") or (parts.get("cut") and len(quote) >= _MIN_CUT_QUOTE):
+    if is_known or (parts.get("cut") and len(quote) >= _MIN_CUT_QUOTE):
         return bool(quote) and text.startswith(quote)
-    return bool(quote) and text == quote
+    return bool(quote) and text == quote and "loose" not in parts

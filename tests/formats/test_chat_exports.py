@@ -265,3 +265,47 @@ def test_a_discord_channel(tmp_path):
         ("maps", 0, "go left", None),
         ("maps", 3, "why", "1"),
     ]
+
+
+def test_zooms_words_around_a_cut_quote_are_known_around_others(tmp_path):
+    cut = "we go left at the ol..."
+    chat = [
+        ("Ann", "we go left at the old mill"),
+        ("Bo", 'Antwort auf "before I joined the ..."\n\tdoch'),
+        ("Bo", f'Antwort auf "{cut}"\n\tnein'),
+        ("Bo", f"Svar på ”{cut}”\n\tja"),
+        ("Bo", f'"{cut}"に返信\n\tはい'),
+        ("Bo", f'对"{cut}"作出👍回应'),
+        ("Ann", '"ja"に返信\n\tgood'),
+        ("Bo", '"good" you say 👍'),
+    ]
+    text = "".join(f"10:00:0{n} From {s} to Everyone:\n\t{t}\n" for n, (s, t) in enumerate(chat))
+    assert said(clean(tmp_path, {"chat.txt": text}), "text", "reply_to")[1:] == [
+        ("doch", None),
+        *((own, "1") for own in ("nein", "ja", "はい")),
+        ("good", "4"),
+        ('"good" you say 👍', None),
+    ]
+
+
+def test_messengers_notices_in_an_unknown_language_are_known_by_their_fields(tmp_path):
+    def escaped(text):
+        return text.encode().decode("latin-1")
+
+    reactions = [{"reaction": escaped(sign), "actor": "Bo Ek"} for sign in "👍😂"]
+    chat = [
+        ("w lewo", {"reactions": reactions}),
+        *((f"Zareagowano {sign} na Twoją wiadomość", {}) for sign in "👍😂👍"),
+        ("Bo Ek opuścił grupę.", {}),
+        ("Bo wysłał zdjęcie.", {"photos": []}),
+        ("Wysłano załącznik.", {"share": {"link": "https://a.example"}}),
+        ("zobacz to a.example teraz.", {"share": {"link": "https://a.example"}}),
+        ("Bo tak trzeba.", {}),
+        ("to jest dobre 👍", {}),
+    ]
+    listed = [
+        {"sender_name": "Bo Ek", "timestamp_ms": 1.7e12 + at, "content": escaped(text)} | more
+        for at, (text, more) in enumerate(chat)
+    ]
+    corpus = clean(tmp_path, dumped({"t.json": {"participants": [], "messages": listed[::-1]}}))
+    assert corpus.utterances.text.tolist() == ["w lewo", *(text for text, _ in chat[-3:])]

@@ -17,6 +17,7 @@ LOGS = {
     "WhatsApp, older": "31/12/23, 11:59:10 PM: {}: {}\n1/1/24, 12:01:10 AM: {}: {}",
     "Zoom, German": "23:59:10 Von {} an Alle:\n\t{}\n00:01:10 Von {} an Bo(Direkt):\n\t{}",
     "Zoom, French": "23:59:10\t De  {}  à  Tout le monde : {}\n00:01:10\t De  {}  à  Bo : {}",
+    "Zoom, Chinese": "23:59:10 从 {} 发送到 所有人:\n\t{}\n00:01:10 从 {} 发送到 所有人:\n\t{}",
     "Zoom, older": "23:59:10\t From  {} : {}\n00:01:10\t From  {} : {}",
     "Discord": "[31/12/2023 23:59] {}\n{}\n\n[01/01/2024 00:01] {}\n{}",
     "Slack": "{}  12:59 PM\n{}\n\n{}  1:01 PM\n{}",
@@ -88,3 +89,27 @@ def test_notices_in_other_languages(tmp_path, notice):
     lines = ["Ann: map.pdf (the old one)", f"Bo: {notice}", "Bo: yes"]
     corpus = clean(tmp_path, {"t.txt": "".join(f"13.02.24, 21:15 - {line}\n" for line in lines)})
     assert corpus.utterances.text.tolist() == ["map.pdf (the old one)", "yes"]
+
+
+def test_whatsapps_polls_files_and_subjects_are_known_by_their_shape(tmp_path):
+    lines = [
+        "Bo hat den Betreff zu „Plan: B“ geändert",
+        "Bo a modifié le sujet en « Plan : B »",
+        "Ann: ENCUESTA:\nAdónde\nOPCIÓN: allí (1 voto)\nOPCIÓN: aquí (0 votos)",
+        "Ann: IMG-20240213-WA0001.jpg (bestand bijgevoegd)\nkijk",
+        "Bo: Plan B.pdf (bestand bijgevoegd)\nPlan B.pdf",
+        "Bo: > kijk\nwaarom",
+    ]
+    corpus = clean(tmp_path, {"t.txt": "".join(f"13.02.24, 21:15 - {line}\n" for line in lines)})
+    assert said(corpus, "speaker", "text") == [("Ann", "kijk"), ("Bo", "waarom")]
+
+
+def test_discords_heading_embeds_and_footer_are_no_speech(tmp_path):
+    rule = "=" * 62
+    text = (
+        f"{rule}\nGuild: x\nChannel: y\n{rule}\n"
+        "[13/02/2024 21:15] ann\ngo left\n\n{Embed}\nThe Paper\nA long story\n\n"
+        f"[13/02/2024 21:16] bo (pinned)\n> go left\nwhy\n\n{rule}\nExported 2 message(s)\n{rule}"
+    )
+    corpus = clean(tmp_path, {"t.txt": text})
+    assert said(corpus, "speaker", "text") == [("ann", "go left"), ("bo", "why")]
