@@ -60,12 +60,6 @@ class ColumnRoles:
         self._filled = {name: self.sample[name].dropna() for name in cells}
         self._words: dict[str, float] = {}
         self._by_name()
-        labels = [
-            n
-            for n in self._unassigned()
-            if self._filled[n].str.rstrip().str.endswith(":").mean() > 0.8
-        ]
-        self._assign("speaker", labels)
         text = self.text_column or ""
         self.text_is_named = text in self._fixed or plain_name(text) not in ("", *AMBIGUOUS_NAMES)
         if not text or (text not in self._fixed and self._is_time(text)):
@@ -264,11 +258,15 @@ class ColumnRoles:
         is_dated = times is not None and times.min() > DATED_SECONDS
         names = self._unassigned()[:_KEY_COLUMNS]
         for name in sorted(names, key=lambda name: not names_an_id(name)):
-            if sample[name].hasnans or sample[name].nunique() > len(sample) / 2:
+            column = sample[name]
+            # Merged cells hold a short name in the first of their rows.
+            is_merged = 0 < column.count() <= len(column) / 3 and self._mean_words(name) < 3
+            column = column.ffill() if is_merged else column
+            if column.hasnans or column.nunique() > len(sample) / 2:
                 continue
             if is_named and plain_name(name) in DATE_NAMES and not self["end"]:
                 continue  # A typed conversation may span days, and its clock restarts daily.
-            part = _groups(whole, sample[name].str.strip().str.lower())
+            part = _groups(whole, column.str.strip().str.lower())
             cut = part.groupby(whole).transform("nunique") > 1
             speakers = sample[self["speaker"]][cut]
             split = _Split(whole[cut], part[cut], speakers, None if times is None else times[cut])
@@ -284,7 +282,7 @@ class ColumnRoles:
             if not (split.restarts() or is_suspect):
                 continue
             self.roles[name], whole = "conversation", part
-            is_sure = split.restarts() or name.startswith("column ")
+            is_sure = split.restarts() or (name.startswith("column ") and not is_merged)
             if is_final or not (is_sure and is_one_file):
                 question = f"{name!r} could tell conversations apart, alone or with another column"
                 self.questions[name] = question

@@ -65,20 +65,13 @@ class _Level:
 
 
 def extract_metadata(
-    utterances: pd.DataFrame, report: ImportReport, *, for_join: bool = True
+    utterances: pd.DataFrame, report: ImportReport
 ) -> tuple[pd.DataFrame, Metadata]:
-    """Move the columns that are constant within a conversation or speaker to their tables.
-
-    ``for_join`` asks for the two tables' rows even if there is nothing to move.
-    """
+    """Move the columns that are constant within a conversation or speaker to their tables."""
     fixed = (*COLUMNS["utterances"], *UTTERANCE_COLUMNS)
     if "reply_to" in utterances and utterances["reply_to"].count():
         fixed += ("id", "reply_to")  # These stay text, so that they can be matched.
     own = [name for name in utterances if name not in fixed and not name.startswith("_")]
-    if not (own or for_join):
-        return utterances, Metadata(
-            utterances[["conversation"]].head(0), utterances[SPEAKER_KEY].head(0)
-        )
     pair, pair_firsts = distinct(utterances, SPEAKER_KEY)
     speakers = _Level(utterances[SPEAKER_KEY].iloc[pair_firsts], pair, pair_firsts)
     codes_of_pair, firsts = distinct(speakers.table, ["conversation"])

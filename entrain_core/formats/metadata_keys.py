@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import compress, permutations
 from pathlib import PurePosixPath
 
 import pandas as pd
@@ -40,9 +40,8 @@ def _without_suffix(name: str) -> Hashable:
     return name_key(re.sub(r"\.(?:[A-Za-z]\w{1,3}|(?i:textgrid)|0+)$", "", name))
 
 
-def _only_number(name: str) -> Hashable:
-    numbers = [part for part in name_key(name.removesuffix(".0")) if part.isdigit()]
-    return numbers[0] if len(numbers) == 1 else None
+def _numbers(name: str) -> tuple[str, ...]:
+    return tuple(part for part in name_key(name.removesuffix(".0")) if part.isdigit())
 
 
 def _without_prefixes(name: str) -> Hashable:
@@ -69,10 +68,10 @@ class _NameIndex:
         if value in self._aliases:
             return value
         keys: list[Callable[[str], Hashable]] = [name_key, _without_suffix]
-        if value.removesuffix(".0").isdigit():
-            keys.append(_only_number)
-        elif re.fullmatch(r"\d+(?: (?:\d+|[^\W\d_]+))+", value):  # From several columns.
+        if re.fullmatch(r"\d+(?: (?:\d+|[^\W\d_]+))+", value):  # From several columns.
             keys.append(_without_prefixes)
+        if re.fullmatch(r"\d+(?: \d+)*", value.removesuffix(".0")):
+            keys.append(_numbers)
         for key in keys:
             if key(value) and len(fits := self._index(key).get(key(value), ())) == 1:
                 return min(fits)
@@ -86,9 +85,15 @@ class _NameIndex:
         if key not in self._indexes:
             self._indexes[key] = defaultdict(set)
             for name, aliases in self._aliases.items():
-                is_by_number = key in (_only_number, _without_prefixes)
+                is_by_number = key in (_numbers, _without_prefixes)
                 for alias in [name] if is_by_number else [name, *aliases]:
                     self._indexes[key][key(alias)].add(name)
+            numbers = {name: _numbers(name) for name in self._aliases} if key is _numbers else {}
+            if len(set(map(len, numbers.values()))) == 1:
+                # A number that all names share, such as the study's, may be left out.
+                varies = [len(set(each)) > 1 for each in zip(*numbers.values(), strict=True)]
+                for name, own in numbers.items():
+                    self._indexes[key][tuple(compress(own, varies))].add(name)
         return self._indexes[key]
 
 
@@ -149,7 +154,8 @@ class KeyFinder:
         names = self._conversation_names()
         if given:
             orders = [*permutations(given[:_MAX_KEY_COLUMNS])]
-            orders += [(self.team, *order) for order in orders if self.team]
+            if self.team:
+                orders += [*((self.team, *o) for o in orders), *((*o, self.team) for o in orders)]
             key = self._best_order(orders, names)
         else:
             key = self._guess_pair(names) or self._guess(self.free, "conversation", names)
@@ -252,13 +258,14 @@ class KeyFinder:
             return None
         seconds = [name for name in free.columns[:6] if free[name].nunique() <= len(free) / 2]
         pairs: list[tuple[str, ...]] = [
-            (first, second)
+            order
             for first in ids[:3]
             for second in seconds
             if first != second and cells[first].duplicated().any()
-            if names.find_all(_joined(cells, (first, second))).nunique() > alone
+            for order in ((first, second), (second, first))
+            if names.find_all(_joined(cells, order)).nunique() > alone
         ]
-        return self._best_order(pairs, names) if pairs else None
+        return self._best_order(list(dict.fromkeys(pairs)), names) if pairs else None
 
     def _best_order(self, orders: list[tuple[str, ...]], names: _NameIndex) -> Key | None:
         """The order of the key's columns in which the most rows match."""

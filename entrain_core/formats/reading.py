@@ -176,7 +176,7 @@ def _read(
         recordings = (
             match_recordings(_without_logs(utterances, report), media, report) if media else None
         )
-        utterances, metadata = extract_metadata(utterances, report, for_join=bool(metadata_sheets))
+        utterances, metadata = extract_metadata(utterances, report)
 
     apply_team_answer(metadata, report)
     join_metadata(metadata, metadata_sheets, {sheet.file for sheet in given}, report)

@@ -17,7 +17,7 @@ import pandas as pd
 from entrain_core.formats.column_names import columns_named
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.formats.rows import Row
-from entrain_core.formats.sense import check_words_read, count_words
+from entrain_core.formats.sense import check_count_read, count_words
 from entrain_core.formats.times import UNITS, guess_unit
 
 
@@ -241,7 +241,8 @@ def read_recognized(data: Any, file: str, report: ImportReport) -> tuple[str, li
     segments = [_timed(s, unit) | {"words": _words(s.get("words") or [], unit)} for s in segments]
     rows = _rows(segments, _words(words, unit))
     whole = [text for text in find(recognizer.whole) if isinstance(text, str)]
-    check_words_read(file, rows, count_words(whole), report)
+    read = (count_words(r["text"] for r in rows if r.get("_kind") == k) for k in (None, "words"))
+    check_count_read(file, max(read), count_words(whole), report)
     return recognizer.name, rows if recognizer.unit else _in_seconds(rows, file, report)
 
 

@@ -14,7 +14,6 @@ from entrain_core.formats.column_names import (
 )
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.formats.metadata import Metadata
-from entrain_core.formats.rows import Row
 from entrain_core.formats.table_rows import METADATA
 from entrain_core.wording import counted, some
 
@@ -24,6 +23,13 @@ _MIN_LOST_WORDS = 10
 # Fewer groups than this are the levels of a condition, unless the column's name says otherwise.
 _MIN_GROUPS, _MIN_NAMED_GROUPS = 5, 3
 _TEAMS, _PEOPLE, _OTHER = "teams", "people", "something else"
+_IN_NAMES = "groups in conversations' names"
+# As in "2 (pair1)" from a file or sheet, "pair1/game2" from a folder, and "pair1_game2".
+_NAME_PARTS = (
+    r"(?P<task>.+) \((?P<group>[^()]+)\)",
+    r"(?P<group>.+)/(?P<task>[^/]+)",
+    r"(?P<group>\D*\d+)(?P<task>\D.*)",
+)
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -31,16 +37,8 @@ def count_words(texts: Iterable[str]) -> int:
     return sum(len(_WORD.findall(text)) for text in texts)
 
 
-def check_words_read(file: str, rows: list[Row], present: int, report: ImportReport) -> None:
-    """Ask if the rows have far fewer words than are ``present`` in the file."""
-    read = max(
-        count_words(row["text"] for row in rows if row.get("_kind") == kind)
-        for kind in (None, "words")
-    )
-    check_count_read(file, read, present, report)
-
-
 def check_count_read(file: str, read: int, present: int, report: ImportReport) -> None:
+    """Ask if far fewer words were read than are ``present`` in the file."""
     if read < _MIN_SHARE_READ * present and present - read >= _MIN_LOST_WORDS:
         question = (
             f"Only {read:,} of the {present:,} words in {file} were read as speech. Export it "
@@ -146,16 +144,17 @@ def settle_teams(metadata: Metadata, report: ImportReport) -> None:
                 warning=True,
             )
         return
-    for name in _team_columns(metadata, report):
+    for name, column in _team_columns(metadata, report).items():
         question = ""
         if not columns_named("team", [name]):
-            groups = counted(conversations[name].nunique(), "group")
+            sorter = f"A part of the names ({some(column, 2)})" if name == _IN_NAMES else repr(name)
             question = (
-                f"{name!r} sorts the {len(conversations):,} conversations into {groups}. These "
-                "could be teams of the same people, which tests must count once, or something else"
+                f"{sorter} sorts the {len(column):,} conversations into "
+                f"{counted(column.nunique(), 'group')}. These could be teams of the same people, "
+                "which tests must count once, or something else"
             )
         if report.choose("metadata", name, _TEAMS, (_TEAMS, _OTHER), question=question) == _TEAMS:
-            conversations["team"] = _as_names(conversations[name])
+            conversations["team"] = _as_names(column)
             return
 
 
@@ -190,25 +189,48 @@ def _person_columns(speakers: pd.DataFrame, report: ImportReport) -> Iterator[st
             yield name
 
 
-def _team_columns(metadata: Metadata, report: ImportReport) -> list[str]:
+def _team_columns(metadata: Metadata, report: ImportReport) -> dict[str, pd.Series]:
     """Columns that sort conversations into many small groups, which no shared speaker joins."""
     conversations = metadata.conversations
     names = sorted(_open_columns(conversations, report), key=lambda name: not names_an_id(name))
-    answered = [name for name in names if report.reading.metadata.get(name) == _TEAMS]
-    names = [name for name in names if _is_small_groups(conversations[name])]
-    if answered or not names:
-        return answered
+    if answered := [name for name in names if report.reading.metadata.get(name) == _TEAMS]:
+        return {name: conversations[name] for name in answered}
+    columns = {n: conversations[n] for n in names if _is_small_groups(conversations[n])}
+    if (in_names := _groups_in_names(conversations["conversation"])) is not None:
+        closed = conversations.drop(columns=names)
+        if _partition(in_names) not in (_partition(column) for _, column in closed.items()):
+            columns[_IN_NAMES] = in_names
+    if not columns:
+        return {}
     unteamed = conversations.assign(team=pd.Series(dtype="str"))
     people = metadata.speakers.reindex(columns=["conversation", "speaker", "role", "person"])
     has_people = people["person"].notna().any() or _are_codes(people["speaker"])
     linked = link_teams(unteamed, identify_people(people.astype("str"), unteamed))
     if has_people:  # Their ids show who is shared, so only a column named for teams adds to that.
-        names = [n for n in names if plain_name(n) in GROUP_NAMES or columns_named("team", [n])]
+        named = (n for n in columns if plain_name(n) in GROUP_NAMES or columns_named("team", [n]))
+        columns = {name: columns[name] for name in named}
     found: dict[tuple[int, ...], str] = {}
-    for name in names:
-        if linked.groupby(conversations[name]).nunique().max() > 1:
-            found.setdefault(tuple(pd.factorize(conversations[name])[0]), name)
-    return list(found.values())
+    for name, column in columns.items():
+        if linked.groupby(column).nunique().max() > 1:
+            found.setdefault(_partition(column), name)
+    return {name: columns[name] for name in found.values()}
+
+
+def _partition(column: pd.Series) -> tuple[int, ...]:
+    return tuple(pd.factorize(column)[0].tolist())
+
+
+def _groups_in_names(names: pd.Series) -> pd.Series | None:
+    """The part of conversations' names that could be a team, if the rest recurs as tasks do."""
+    for pattern in _NAME_PARTS:
+        if not names.head(100).str.fullmatch(pattern).all():
+            continue
+        parts = names.str.extract(f"^{pattern}$")
+        groups, tasks = parts.nunique()[["group", "task"]]
+        is_crossed = groups * tasks == len(names) or groups >= tasks
+        if groups >= _MIN_GROUPS and tasks > 1 and 1.5 * groups <= len(names) and is_crossed:
+            return parts["group"]
+    return None
 
 
 def _are_codes(speakers: pd.Series) -> bool:
@@ -227,8 +249,9 @@ def _is_small_groups(column: pd.Series) -> bool:
     if plain_name(name) in GROUP_NAMES and len(sizes) >= _MIN_GROUPS:
         return True
     if names_an_id(name):
-        return len(sizes) >= max(_MIN_NAMED_GROUPS, sizes.mean())
+        return len(sizes) >= max(_MIN_NAMED_GROUPS, sizes.mean() / 2)
     usual = sizes.mode().max()
     is_even = usual > 1 and (sizes == usual).mean() >= 0.75
-    is_labels = column.dtype == "str" and sizes.median() > 1
-    return len(sizes) >= max(_MIN_GROUPS, 2 * sizes.mean()) and (is_even or is_labels)
+    in_runs = column.dropna().ne(column.dropna().shift()).sum() == len(sizes)
+    is_labels = (column.dtype == "str" or in_runs) and sizes.median() > 1
+    return len(sizes) >= max(_MIN_GROUPS, sizes.mean() / 2) and bool(is_even or is_labels)

@@ -185,7 +185,8 @@ def _copy_columns(rows: pd.DataFrame, cells: pd.DataFrame, columns: ColumnRoles)
         if role in ("ignored", "team") or is_time or only_names:
             continue
         if role in ("other", "conversation", *TIME_ROLES) or role in rows:
-            rows[f"{name.lstrip('_')} (given)" if is_taken else name] = unguard(cells[name])
+            column = _filled_down(cells[name], rows) if name in naming else unguard(cells[name])
+            rows[f"{name.lstrip('_')} (given)" if is_taken else name] = column
         else:
             rows[role] = unguard(cells[name])
 
@@ -205,18 +206,24 @@ def _non_utterances(cells: pd.DataFrame, columns: ColumnRoles) -> pd.Index:
     return found
 
 
+def _filled_down(cells: pd.Series, rows: pd.DataFrame) -> pd.Series:
+    """A column of names in which a blank continues the cell above, as merged cells leave them."""
+    names = unguard(cells)
+    return names.groupby(rows["_file"]).ffill() if names.hasnans else names
+
+
 def _add_conversations(rows: pd.DataFrame, cells: pd.DataFrame, columns: ColumnRoles) -> None:
-    """Name conversations from one column or several. A blank continues the cell above."""
-
-    def ids(name: str) -> pd.Series:
-        column = unguard(cells[name])
-        return column.groupby(rows["_file"]).ffill() if column.hasnans else column
-
-    parts = [ids(name) for name, role in columns.roles.items() if role == "conversation"]
+    """Name conversations from one column or several."""
+    naming = [name for name, role in columns.roles.items() if role == "conversation"]
+    parts = [_filled_down(cells[name], rows) for name in naming]
     if team := columns["team"]:
-        rows["team"] = unguard(cells[team]) if parts else ids(team)
+        filled = _filled_down(cells[team], rows)
+        # A team that is named once, above conversations with names of their own, may not be theirs.
+        is_merged = cells[team].count() == cells[team].nunique()
+        is_merged = is_merged and bool(parts) and _is_reused(parts, filled, is_given=True)
+        rows["team"] = filled if is_merged or not parts else unguard(cells[team])
         if not parts or _is_reused(parts, rows["team"], is_given=team in columns.given):
-            parts.insert(0, ids(team))
+            parts.insert(0, filled)
     if parts:
         rows["conversation"] = parts[0].str.cat(parts[1:], " ", "") if parts[1:] else parts[0]
 

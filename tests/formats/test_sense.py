@@ -37,6 +37,8 @@ def test_teams_by_their_usual_names(tmp_path, heading):
     [
         ("Paar", [dyad for dyad, _ in DYADS]),
         ("Batch No.", [1, 1, 1, 2, 3, 3, 4, 4, 4, 4, 5, 6, 6, 7, 7, 7]),
+        ("Paar", [1, 1, 1, 2, 2, 3, 4, 4, 4, 4, 5, 5, 5, 6, 6, 7]),
+        ("Paar", [1, 2, 3, 4, 5] * 3 + [5]),
         ("family", list("aabbbccdeefffggh")),
     ],
 )
@@ -311,4 +313,49 @@ def test_a_survey_may_number_what_the_transcripts_label(tmp_path, first):
     found = clean(tmp_path, files, columns=roles, metadata={"Paar": "teams"}).conversations
     assert found[["team", "Bedingung", "Punkte"]].to_numpy().tolist() == [
         [f"P{dyad:02}", "xy"[(dyad + run) % 2], 10 * dyad] for dyad, run in DYADS
+    ]
+
+
+def lines(*key):
+    return [(who, f"{who}{key} goes left {n}{key}") for n, who in enumerate("ABABAB")]
+
+
+def test_teams_in_the_names_of_conversations_are_asked_about(tmp_path):
+    rows = [(f"P{d:02}-R{run}", *line) for d, run in DYADS for line in lines(d, run)]
+    files, subject = (
+        {"t.csv": table(rows, ("call", "who", "text"))},
+        "groups in conversations' names",
+    )
+    assert asked(tmp_path, files) == [subject]
+    corpus = clean(tmp_path, files, metadata={subject: "teams"})
+    assert corpus.conversations.team.tolist() == [f"P{dyad:02}" for dyad, _ in DYADS]
+
+
+@pytest.mark.parametrize("first", ["team", "conversation"])
+def test_merged_cells_name_teams_and_conversations(tmp_path, first):
+    rows = [
+        ("" if at or run > 1 else dyad, "" if at else run, *line)
+        for dyad, run in DYADS
+        for at, line in enumerate(lines(dyad, run))
+    ]
+    files = {"t.csv": table(rows, ("Paar", "Lauf", "Wer", "Gesagt"))}
+    assert asked(tmp_path, files) == ["Paar", "Lauf", "Paar"]
+    roles = {"Paar": first, "Lauf": "conversation"}
+    found = clean(tmp_path, files, columns=roles, metadata={"Paar": "teams"}).conversations
+    assert found[["conversation", "team"]].to_numpy().tolist() == [
+        [f"{dyad} {run}", str(dyad)] for dyad, run in DYADS
+    ]
+
+
+def test_a_sheet_for_each_dyad_meets_a_survey_of_dyads_and_runs(tmp_path):
+    tabs = {f"Paar {dyad}": [("Lauf", "Wer", "Gesagt")] for dyad in (1, 2, 3)}
+    for dyad, run in DYADS[:6]:
+        tabs[f"Paar {dyad}"] += [(run, *line) for line in lines(dyad, run)]
+    scores = [(dyad, run, 10 * dyad + run) for dyad, run in DYADS[:6]]
+    files = {"study 7.xlsx": xlsx(**tabs), "m.csv": table(scores, ("Paar", "Lauf", "n"))}
+    found = clean(tmp_path, files, columns={"Paar": "team", "Lauf": "conversation"}).conversations
+    assert found[["conversation", "team", "n"]].to_numpy().tolist() == [
+        [f"{run} (study 7 Paar {dyad})", str(dyad), 10 * dyad + run]
+        for run in (1, 2)
+        for dyad in (1, 2, 3)
     ]
