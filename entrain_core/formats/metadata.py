@@ -180,6 +180,10 @@ def _join_table(metadata: Metadata, sheets: list[Sheet], title: str, report: Imp
     is_key = any(roles[name] == "team" for key in keys.values() for name in key.columns)
     if is_key and teams is not None and not teams.hasnans:  # It names them, and gives no new ones.
         table = table.drop(columns="team", errors="ignore")
+    # The parts of a key may be spelled otherwise here, as 01 for 1, and replace nothing.
+    known = set(map(plain_name, metadata.conversations))
+    parts = {name for key in keys.values() for name in key.columns if plain_name(name) in known}
+    table = table.drop(columns=list(parts - {*keys, "team"}), errors="ignore")
     _merge(metadata, table, cells, keys, title, report)
     _unify_teams(metadata.conversations)
     return True

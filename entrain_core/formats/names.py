@@ -29,7 +29,7 @@ def unify_spelling(
 ) -> pd.Series:
     """Replace each name by its commonest spelling among those that differ in case or spaces.
 
-    ``counts`` weights the rows. With ``unpadded``, leading zeros are ignored too, as in 01 and 1.
+    ``counts`` weights the rows. With ``unpadded``, 01, 1 and 1.0 are the same too.
     """
     irregular = names.str.contains(r"[^!-~ ]|  |^ |[ :]$")
     if irregular.any():
@@ -39,7 +39,7 @@ def unify_spelling(
         )
     folded = names.str.lower().str.removesuffix(".")
     if unpadded:
-        folded = folded.str.replace(r"(^|[^\d.])0+(\d)", r"\1\2", regex=True)
+        folded = folded.str.replace(r"(^|[^\d.])0+(\d)", r"\1\2", regex=True).str.removesuffix(".0")
     if folded.nunique() == names.nunique():
         return names
     totals = pd.Series(counts, names.index).groupby(names).transform("sum")

@@ -114,12 +114,16 @@ def _oddities(utterances: pd.DataFrame) -> Iterator[tuple[str, str, pd.Index]]:
 
 
 def apply_team_answer(metadata: Metadata, report: ImportReport) -> None:
-    """Take a transcript's column that the user has called teams, so that tables can name them."""
+    """Take the groups that the user has called teams, so that tables can name them."""
     conversations = metadata.conversations
-    for name, answer in report.reading.metadata.items():
-        if answer == _TEAMS and name in conversations and "team" not in conversations:
+    for name in (name for name, answer in report.reading.metadata.items() if answer == _TEAMS):
+        is_names = name == _IN_NAMES
+        groups = (
+            _groups_in_names(conversations["conversation"]) if is_names else conversations.get(name)
+        )
+        if groups is not None and "team" not in conversations:
             report.choose("metadata", name, _TEAMS, (_TEAMS, _OTHER))
-            conversations["team"] = _as_names(conversations[name])
+            conversations["team"] = _as_names(groups)
 
 
 def settle_teams(metadata: Metadata, report: ImportReport) -> None:
@@ -127,6 +131,7 @@ def settle_teams(metadata: Metadata, report: ImportReport) -> None:
 
     Conversations of one team that are tested as independent make p-values too small.
     """
+    apply_team_answer(metadata, report)
     conversations, speakers = metadata.conversations, metadata.speakers
     if "person" not in speakers:
         for name in _person_columns(speakers, report):
@@ -193,8 +198,6 @@ def _team_columns(metadata: Metadata, report: ImportReport) -> dict[str, pd.Seri
     """Columns that sort conversations into many small groups, which no shared speaker joins."""
     conversations = metadata.conversations
     names = sorted(_open_columns(conversations, report), key=lambda name: not names_an_id(name))
-    if answered := [name for name in names if report.reading.metadata.get(name) == _TEAMS]:
-        return {name: conversations[name] for name in answered}
     columns = {n: conversations[n] for n in names if _is_small_groups(conversations[n])}
     if (in_names := _groups_in_names(conversations["conversation"])) is not None:
         closed = conversations.drop(columns=names)

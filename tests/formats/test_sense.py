@@ -327,8 +327,14 @@ def test_teams_in_the_names_of_conversations_are_asked_about(tmp_path):
         "groups in conversations' names",
     )
     assert asked(tmp_path, files) == [subject]
-    corpus = clean(tmp_path, files, metadata={subject: "teams"})
-    assert corpus.conversations.team.tolist() == [f"P{dyad:02}" for dyad, _ in DYADS]
+    files["m.csv"] = table([(dyad, 10 * dyad) for dyad in range(1, 9)], ("dyad", "n"))
+    found = clean(tmp_path, files, metadata={subject: "teams"}).conversations
+    assert found[["team", "n"]].to_numpy().tolist() == [[f"P{d:02}", 10 * d] for d, _ in DYADS]
+
+
+def test_a_team_with_a_decimal_point_is_the_same_team(tmp_path):
+    teams = [f"{dyad}.0" if run == 2 else dyad for dyad, run in DYADS]
+    assert clean(tmp_path, survey("team", teams)).conversations.team.nunique() == 8
 
 
 @pytest.mark.parametrize("first", ["team", "conversation"])
@@ -341,9 +347,11 @@ def test_merged_cells_name_teams_and_conversations(tmp_path, first):
     files = {"t.csv": table(rows, ("Paar", "Lauf", "Wer", "Gesagt"))}
     assert asked(tmp_path, files) == ["Paar", "Lauf", "Paar"]
     roles = {"Paar": first, "Lauf": "conversation"}
-    found = clean(tmp_path, files, columns=roles, metadata={"Paar": "teams"}).conversations
-    assert found[["conversation", "team"]].to_numpy().tolist() == [
-        [f"{dyad} {run}", str(dyad)] for dyad, run in DYADS
+    files["m.csv"] = table([(r, f"{d:02}", 10 * d + r) for d, r in DYADS], ("Lauf", "Paar", "n"))
+    corpus, report = read(tmp_path, files, columns=roles, metadata={"Paar": "teams"})
+    assert report.is_settled and not report.findings
+    assert corpus.conversations[["conversation", "team", "n"]].to_numpy().tolist() == [
+        [f"{dyad} {run}", str(dyad), 10 * dyad + run] for dyad, run in DYADS
     ]
 
 
