@@ -96,12 +96,7 @@ def _quoting(rows: pd.DataFrame, frames: set[str]) -> Iterator[tuple[int, str | 
             own = (n for n in before if conversations[n] == conversations[at])
             quoted = next((n for n in own if _is_quoted(texts[n], parts, is_known)), None)
             if is_known or quoted is not None:
-                if (
-                    frame
-                    and not is_known
-                    and len(parts["quote"]) >= _MIN_CUT_QUOTE
-                    and parts["cut"]
-                ):
+                if frame and not is_known and parts["cut"] and end - start >= _MIN_CUT_QUOTE:
                     frames.add(frame)
                 texts[at] = " ".join(texts[at][found.end() :].split())
                 yield at, texts[at] if shape in _REPLIES else None, quoted

@@ -262,9 +262,10 @@ def _is_outlier(code: float, coded: pd.Series, others: pd.Series) -> bool:
     low, high = others.min(), others.max()
     is_far = max(low - code, code - high) > max(_OUTLIER_RANGES * (high - low), abs(code) / 2)
     if code not in _WEAK_CODES:
-        return bool(is_far or code < 0 <= low)
+        is_next_step = code == -9 and coded.between(-6, -2).any()
+        return bool(is_far or (code < 0 <= low and not is_next_step))
     if not low >= 0 or others.nunique() < 2:
-        return False
+        return bool(is_far and code < -1)
     if code == 9:
         is_rating = low >= 1 and high <= 5 and (others % 1 == 0).all()
         return bool((is_far or is_rating) and (coded == code).sum() <= len(others) / 4)
