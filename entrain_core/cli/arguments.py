@@ -103,6 +103,7 @@ def make_parser() -> tuple[argparse.ArgumentParser, list[str]]:
     add("study", type=_path, metavar="STUDY")
     add("files", nargs="*", type=_path, metavar="FILE", help="an edited export, a log, or a folder")
     add("--reviewer", metavar="NAME", help="who made the edits; default: your login name")
+    add("--replace", action="store_true", help="undo earlier edits that the files lack")
 
     add = command("remove", commands.run_remove)
     add("study", type=_path, metavar="STUDY")

@@ -171,7 +171,9 @@ def run_review(arguments: Arguments) -> None:
     """Take in edits to exported files and colleagues' logs, and say how much is reviewed."""
     study = entrain_core.Study(arguments.study)
     if arguments.files:
-        receipt = entrain_core.import_reviews(study, arguments.files, arguments.reviewer)
+        receipt = entrain_core.import_reviews(
+            study, arguments.files, arguments.reviewer, replace=arguments.replace
+        )
         for title, lines in receipt.lists.items():
             print(title, *lines, sep="\n  ", file=sys.stderr)
         print(receipt.sentence)
