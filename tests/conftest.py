@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,8 @@ from entrain_core.speech import pretrained
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 # For the same reason, only an analysis that names its number of jobs starts worker processes.
 os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
+# A background process inherits SIG_IGN for SIGINT, and tests that interrupt themselves would hang.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 gc.set_threshold(50_000)  # A full collection visits every object of every library that was loaded.
 
 ROOT = Path(__file__).parent.parent

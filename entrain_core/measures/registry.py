@@ -100,7 +100,7 @@ _CONVERGENCE: list[tuple[str, str, Literal[0, 1], str]] = [
     ("abs_max", "Convergence absMax", 0, "The largest change in team difference, up or down."),
     ("abs_min", "Convergence absMin", 0, "The smallest change in team difference, up or down."),
 ]
-_SHUFFLED = "each speaker's utterances shuffled across the intervals"
+_SHUFFLED = "each speaker's utterances moved at random across the intervals"
 # The measures that have no valid test against chance, each with the reason.
 NO_TEST_AGAINST_CHANCE = {
     f"convergence_{name}": "Any speaker's own ups and downs move it away from chance, with no "

@@ -84,7 +84,7 @@ def test_a_review_by_keyboard_survives_another_k(page, server, study):
     assert len(log.read()) == 14 and set(made["reviewer"]) == {"Ada"}
     assert made["state"].value_counts().to_dict() == {"applies": 12, "undone": 1}
 
-    study.change_settings(intonation={"local_classes": 5})
+    study.change_settings(intonation={"local_classes": 3})
     updated(study)
     page.goto(f"{server.url}/review?review_tab=Log")
     expect(page.get_by_text("No longer applying:")).to_be_visible()

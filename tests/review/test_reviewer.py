@@ -230,7 +230,7 @@ def test_decisions_keep_their_meaning_or_are_listed_when_k_changes(study, review
     for number in range(12):
         item = accents(reviewer, number)[0]
         wanted[reviewer.judge(item, number % 4 + 1).id] = item, names[number % 4]
-    study.change_settings(intonation={"local_classes": 5})
+    study.change_settings(intonation={"local_classes": 3})
     assert set(decisions(study)["state"]) == {"awaits analysis"}
     states = decisions(updated(study)).set_index("id")["state"]
     assert set(states) == {"applies", "no longer applies"}

@@ -144,7 +144,7 @@ def test_jobs_wait_their_turn_and_are_limited(room, monkeypatch):
 def test_a_job_ends_when_its_time_is_up(room, monkeypatch):
     monkeypatch.setattr(limits, "VISITOR_JOB_SECONDS", 0)
     with pytest.raises(InputError, match="a job may run for"), policy.current().running_job(silent):
-        while True:
+        for _ in range(3000):
             time.sleep(0.01)
 
 
