@@ -95,7 +95,7 @@ def verdict(test: Any) -> str:
     if direction:
         word = ("Less entrainment", "More entrainment")[is_more]
     if test.kind == CHANCE:
-        return f"{word} than chance"
+        return "Less convergence than chance" if _converges_less(test) else f"{word} than chance"
     if test.kind == TREND:
         return f"{word} as {test.contrast} goes up"
     sides = [test.level, test.reference]
@@ -107,6 +107,10 @@ def verdict(test: Any) -> str:
     if direction and not is_more and test.reference != THE_OTHERS:
         word, sides = "More entrainment", sides[::-1]
     return f"{word} {place} {sides[0]} than {place} {sides[1]}"
+
+
+def _converges_less(test: Any) -> bool:
+    return bool(test.kind == CHANCE and "convergence" in test.measure and test.effect < 0)
 
 
 def comparison_of(test: Any) -> str:
@@ -157,6 +161,8 @@ def describe_test(test: Any, *, named: bool = True) -> str:
     missed = test.detectable / test.sd
     limit = "" if math.isnan(missed) else f"{number(test.detectable)} (d = {two_places(missed)})"
     result = f"{conclusion}: {size} {number(test.effect)} ({'; '.join(details)})."
+    if is_finding(test) and _converges_less(test):
+        result += " Speakers may also have started alike, as when a greeting is mirrored."
     return f"{result}{_caveat(test, limit)} {test.note}".strip()
 
 
@@ -259,7 +265,7 @@ def describe_effect(effect: Any) -> str:
     if math.isnan(effect.p):
         return f"“{term_title(effect)}” could not be related to {effect.outcome}. {effect.note}"
     raw, scale = "", " in log odds" * bool(effect.event)
-    if not math.isnan(getattr(effect, "p_beyond_chance", math.nan)):
+    if not math.isnan(effect.p_beyond_chance):
         raw = f" On value minus chance, {p_phrase(effect.p_beyond_chance)}."
     if not math.isnan(effect.raw_p):
         raw += f" With nothing held constant, β = {two_places(effect.raw_beta)}"
@@ -351,7 +357,7 @@ def link_in_words(effect: Any) -> str:
         name += " of the speaker" if effect.source == OWN else " of the partner"
     if effect.p_adjusted >= ALPHA:
         why = " after adjustment" if effect.p < ALPHA else ""
-        why = " beyond chance" if getattr(effect, "p_beyond_chance", 0) >= ALPHA else why
+        why = " beyond chance" if effect.p_beyond_chance >= ALPHA else why
         return f"{name} has no clear link with {effect.outcome}{why}"
     if not is_finding(effect):
         return f"The link of {name} with {effect.outcome} is significant, but not robust"

@@ -96,3 +96,9 @@ def test_a_result_that_only_the_adjustment_removes_says_so(study):
     assert sentences.verdict(study.tests.assign(**lost).iloc[0]) == "Not clear after adjustment"
     effect = view_outcome(study, "score").estimated.assign(**lost).iloc[0]
     assert "no clear link with score after adjustment" in sentences.describe_effect(effect)
+
+
+def test_a_slope_below_chance_is_not_called_less_entrainment(study):
+    row = study.tests.query("measure == 'convergence_slope' and feature == 'style'").head(1)
+    said = sentences.describe_test(row.assign(effect=-row["effect"]).iloc[0])
+    assert said.startswith("Less convergence than chance") and "started alike" in said
