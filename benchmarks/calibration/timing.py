@@ -98,8 +98,15 @@ def signed_p(roles: list[np.ndarray], effect: str, studies: int, seed: int = 0) 
     latency, duration, words = turns.reshape(count, TURNS, 3).transpose(2, 0, 1)
     utterances = dialogues(EFFECTS[effect](latency, rng), duration, words)
     corpus = nulls.as_corpus(utterances, np.arange(count) // nulls.TEAMS)
-    options = {"convergence": CONVERGENCE, "acoustic": AcousticOptions(max_lag=1)}
-    tables = timing_family(corpus, one_by_one, seed=0, conditions=pools(corpus), **options)
+    options = AcousticOptions(max_lag=1)
+    tables = timing_family(
+        corpus,
+        one_by_one,
+        seed=0,
+        conditions=pools(corpus),
+        convergence=CONVERGENCE,
+        acoustic=options,
+    )
     names = corpus.conversations["conversation"]
     scores = pivot_scores(tables["measures"].assign(family="timing"), names)
     found = [

@@ -52,7 +52,7 @@ def class_colour(level: str, number: Any) -> str:
     return PALETTE[(int(number) - 1 if level == "local" else -int(number)) % len(PALETTE)]
 
 
-def line(x: Any, y: Any, colour: str, width: float, dash: str = "", **more: Any) -> Trace:
+def line(x: Any, y: Any, colour: str, width: float, dash: str = "", /, **more: Any) -> Trace:
     line = {"color": colour, "width": width} | ({"dash": dash} if dash else {})
     quiet = {"showlegend": False} | ({} if "hovertemplate" in more else {"hoverinfo": "skip"})
     return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line} | quiet | more

@@ -42,8 +42,8 @@ def tama(data: AcousticData, feature: str) -> Tables:
     lags, series = data.options.lags, _moving_averages(data, feature)
     batches = np.flatnonzero(np.diff(np.cumsum(series.size[a]) // _FRAMES_AT_ONCE)) + 1
     found = [
-        [lagged_correlations(series, *pairs, lag) for lag in range(-lags, lags + 1)]
-        for pairs in np.hsplit(np.array([a, b]), batches)
+        [lagged_correlations(series, one, other, lag) for lag in range(-lags, lags + 1)]
+        for one, other in np.hsplit(np.array([a, b]), batches)
     ]
     r = np.hstack([[each for each, _ in batch] for batch in found])
     n = np.concatenate([batch[lags][1] for batch in found])
@@ -54,11 +54,11 @@ def tama(data: AcousticData, feature: str) -> Tables:
         for each in (*_peak_and_excess(r), n * 1.0)
     )
     reason = np.where(data.durations > 0, data.missing_reasons(feature, _TOO_SHORT), _NO_TIMES)
-    directed = np.hstack([_peak_and_excess(r[lags + 1 :]), _peak_and_excess(r[:lags])])
+    behind, beyond = np.hstack([_peak_and_excess(r[lags + 1 :]), _peak_and_excess(r[:lags])])
     return {
         "measures": data.rows("tama", feature, value, excess, frames.round(), reason, _NO_SHIFTS),
         "followers": data.followers(
-            "tama", feature, np.append(a, b), np.append(b, a), *directed, np.tile(n, 2)
+            "tama", feature, np.append(a, b), np.append(b, a), behind, beyond, np.tile(n, 2)
         ),
     }
 

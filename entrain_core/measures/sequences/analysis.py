@@ -127,7 +127,8 @@ def _pair_table(
     Without a ``pool``, no pair gets any.
     """
     similarity = lru_cache(2**18)(similarity)
-    names, numbers, borrowed, values, weights, chance = [], [], [], [], [], []
+    names: list[str] = []
+    numbers, borrowed, values, weights, chance = [], [], [], [], []
     for conversation, own in chunks.items():
         pairs = pair_chunks(own, settings)
         surrogates = list(chance_pairs(own, pairs)) if pool else [None] * len(pairs)
