@@ -46,6 +46,7 @@ def test_the_stored_results_are_of_the_shipped_files(demo, teams):
     assert demo.outdated == teams.outdated == {}
 
 
+@pytest.mark.slow
 def test_the_demos_stored_results_are_what_its_files_give(demo, tmp_path):
     """The demo has every family. Chance, classes and tests all depend on the whole corpus."""
     fresh = analyzed("demo", tmp_path)

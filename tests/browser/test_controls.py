@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 import soundfile
 from playwright.sync_api import expect
 
@@ -45,6 +46,7 @@ def test_a_mark_leads_to_its_source_and_back_and_the_text_follows_the_sound(page
     expect(chosen).to_contain_text("that purple kite")
 
 
+@pytest.mark.slow
 def test_a_lasso_lists_its_utterances_and_a_row_opens_one(page, visit, tmp_path):
     study = analyze(random_corpus(teams=2, utterances=10), tmp_path, only="style", jobs=1)
     visit(study, "style")
@@ -68,6 +70,7 @@ def test_a_lasso_lists_its_utterances_and_a_row_opens_one(page, visit, tmp_path)
     assert page.locator("article.chosen .words").inner_text().strip() in first
 
 
+@pytest.mark.slow
 def test_a_setting_that_is_changed_back_shows_its_value_and_choices_stay(page, visit, tmp_path):
     study = analyze(random_corpus(teams=2, utterances=20), tmp_path, only="lexical", jobs=1)
     visit(study, "convergence?curve=function_words_unweighted")

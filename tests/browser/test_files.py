@@ -2,6 +2,7 @@
 
 import openpyxl
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.dashboard import settle
@@ -96,6 +97,7 @@ def test_the_zip_goes_out_and_comes_back(page, visit, tmp_path):
     assert page.get_by_test_id("stAlertContentError").count() == 0
 
 
+@pytest.mark.slow
 def test_a_samples_files_say_that_they_are_synthetic(page, visit, demo, tmp_path):
     visit(demo, "style?style_tab=Categories")
     figure = download(page, "SVG", tmp_path)

@@ -46,6 +46,7 @@ def resized(page):
     page.set_viewport_size({"width": 1280, "height": 900})
 
 
+@pytest.mark.slow
 def test_each_lesson_fits_a_projector_and_a_phone_and_holds_still(page, visit, resized, tmp_path):
     visit(Study.create(tmp_path / "empty").path, "learn")
     for lesson, name in FIGURES.items():

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.dashboard import settle
@@ -55,6 +56,7 @@ def test_back_returns_through_lessons_and_their_controls(page, visit, tmp_path_f
     is_on(page, "Corpus")
 
 
+@pytest.mark.slow
 def test_points_lead_from_all_teams_to_an_intervals_talk(page, visit, tmp_path_factory):
     """A conversation has 5 intervals and 40 utterances of 3 s."""
     visit(written_study(tmp_path_factory), "convergence")
@@ -100,6 +102,7 @@ def test_points_lead_from_the_forest_to_a_conversation(page, visit, tmp_path_fac
     expect(combobox(page, "Measure")).to_have_value(measure)
 
 
+@pytest.mark.slow
 def test_a_pair_leads_to_its_stylization_and_the_arrow_keys_step(page, visit, tmp_path_factory):
     visit(spoken_study(tmp_path_factory), "intonation?intonation_tab=Classes")
     page.get_by_role("button", name="“").first.click()
@@ -131,6 +134,7 @@ def test_a_pair_leads_to_its_stylization_and_the_arrow_keys_step(page, visit, tm
     expect(page).to_have_url(re.compile(rf"utterance={utterance - 1}\b"))
 
 
+@pytest.mark.slow
 def test_pages_share_a_conversation_and_keep_their_choices(page, visit, server, tmp_path_factory):
     def check(title, tab, name):
         is_on(page, title, tab)

@@ -59,6 +59,7 @@ def release(held):
         del held[0]
 
 
+@pytest.mark.slow
 def test_a_review_by_keyboard_survives_another_k(page, server, study):
     log, contours = open_reviewer(study).log, len(study.contours.query("level == 'local'"))
     open_queue(page, server, "Ada")

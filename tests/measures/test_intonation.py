@@ -60,6 +60,7 @@ def test_one_utterance_alone_is_as_the_study_has_it(planted):
     )
 
 
+@pytest.mark.slow
 def test_a_setting_reruns_only_later_stages_and_gives_its_preview(tmp_path):
     def entries():
         return [len(list((tmp_path / "s" / "cache" / stage).iterdir())) for stage in stages]
@@ -161,6 +162,7 @@ def test_unusual_voices_give_a_sound_contour_or_a_reason(shared, tmp_path, name,
         assert hertz[0] < contour.min() < contour.max() < hertz[1]
 
 
+@pytest.mark.slow
 def test_real_calls_give_several_classes_and_the_same_with_two_processes(shared, tmp_path):
     corpus = entrain_core.read_corpus(shared / "corpora" / "harper-valley")
     heard = corpus.recordings["conversation"].isin(corpus.conversations["conversation"][:5])
@@ -173,6 +175,7 @@ def test_real_calls_give_several_classes_and_the_same_with_two_processes(shared,
         pd.testing.assert_frame_equal(study.table(name), again.table(name))
 
 
+@pytest.mark.slow
 def test_the_measures_are_also_kept_at_one_class_fewer_and_one_more(tmp_path):
     corpus, _ = planted_corpus(tmp_path, utterances=16)
     variants = analyzed(corpus, tmp_path / "s", local_classes=4).table("variants", "intonation")

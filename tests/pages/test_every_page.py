@@ -58,6 +58,7 @@ def test_a_page_shows_an_answer_or_says_what_to_add(open_page, study, name):
         assert app.main.caption[1:] or any(app.main.get(kind) for kind in CONTENT), tab
 
 
+@pytest.mark.slow
 def test_neither_the_first_page_nor_prefetching_loads_a_heavy_library():
     command = [sys.executable, "-c", IMPORTS, bundled("app.py")]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout

@@ -143,6 +143,7 @@ def assert_only_public_names(lines):
 
 
 @pytest.mark.parametrize(("page", "study"), VIEWS)
+@pytest.mark.slow
 def test_the_lines_give_what_is_on_screen(open_page, studies, run, page, study):
     app = open_page(page, studies[study])
     for choices in VIEWS[page, study]:

@@ -75,6 +75,7 @@ def test_accepting_counts_once_it_makes_a_difference(study, reviewer):
     assert row_of(updated(study), item).contour_class == item.machine
 
 
+@pytest.mark.slow
 def test_an_accepted_class_holds_when_the_machine_changes_its_mind(study, reviewer):
     item = accents(reviewer, 2)[0]
     recording = study.path / "own.wav"
@@ -243,6 +244,7 @@ def test_decisions_keep_their_meaning_or_are_listed_when_k_changes(study, review
     assert set(decisions(updated(study))["state"]) == {"applies"}
 
 
+@pytest.mark.slow
 def test_decisions_follow_their_speech_through_a_reimport(study, reviewer):
     kept, lost = accents(reviewer, 5)[1], accents(reviewer, 0)[0]
     reviewer.judge(kept, EXCLUDED)
@@ -392,6 +394,7 @@ def test_utterances_that_were_only_accepted_are_counted(study, reviewer):
 
 
 @pytest.mark.parametrize("change", [{"local_classes": 6}, {"least_voicing": 0.38}])
+@pytest.mark.slow
 def test_a_preview_is_what_applying_gives_and_says_what_will_lapse(study, reviewer, change):
     for number in range(12):
         first, second = accents(reviewer, number)[:2]

@@ -24,6 +24,7 @@ def test_a_stretch_ends_at_a_long_pause_a_reply_or_the_longest_that_whisper_hear
     assert stretches(units).tolist() == [0, 1, 0, 3, 4, 5, 6]
 
 
+@pytest.mark.slow
 def test_whisper_hears_the_demo_and_no_words_in_noise(tmp_path, model_folder):
     from entrain_core import read_corpus
 

@@ -53,11 +53,13 @@ def test_repaired_speakers_do_not_entrain(corpus):
     assert 0.02 < rate(nulls.re_paired_speakers(corpus, FAMILIES, 25)) < 0.085
 
 
+@pytest.mark.slow
 def test_drifting_together_is_not_turn_by_turn_entrainment(corpus):
     p = nulls.re_paired_speakers(corpus, ["lexical", "intonation", "acoustic"], 20, drifting=True)
     assert rate(p.filter(regex="^(?!convergence_)")) < 0.1
 
 
+@pytest.mark.slow
 def test_drifting_together_is_not_convergence(corpus):
     # The sample's speakers differ in how they drift. Dealt out at random, they don't.
     utterances = corpus.utterances
@@ -67,6 +69,7 @@ def test_drifting_together_is_not_convergence(corpus):
     assert rate(p.filter(like="convergence_slope")) < 0.12
 
 
+@pytest.mark.slow
 def test_turn_length_is_no_effect_of_a_condition():
     corpus = random_corpus(teams=20, utterances=200)
     default, raw = nulls.turn_length_conditions(corpus, ["lexical", "labels"], 20)

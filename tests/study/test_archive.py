@@ -95,6 +95,7 @@ def test_without_sound_its_results_outlast_an_update(reviewed, tmp_path):
     assert len(pack(opened, io.BytesIO())) == opened.corpus.recordings["path"].nunique()
 
 
+@pytest.mark.slow
 def test_without_sound_reviews_hold_and_only_new_tracking_is_refused(reviewed, tmp_path):
     file = packed(reviewed, sound=False)
     opened = unpack(file, tmp_path, "quiet.zip")
@@ -116,6 +117,7 @@ def test_without_sound_reviews_hold_and_only_new_tracking_is_refused(reviewed, t
     assert unpack(file, tmp_path, "quiet.zip", fresh=True).settings.seed == reviewed.settings.seed
 
 
+@pytest.mark.slow
 def test_stale_results_do_not_become_current(tmp_path_factory, tmp_path):
     study = written_study(tmp_path_factory)
     study.change_settings(lexical={"top_words": 5})

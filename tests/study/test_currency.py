@@ -108,6 +108,7 @@ def fresh_analysis(source, study, folder):
 
 @pytest.mark.filterwarnings("error::entrain_core.errors.OutdatedWarning")
 @pytest.mark.parametrize("seed", range(SEQUENCES))
+@pytest.mark.slow
 def test_after_random_changes_what_is_current_equals_a_fresh_analysis(place, tmp_path, seed):
     """EDIT_SEQUENCES=100 tries more sequences."""
     (source, study), rng = place, random.Random(seed)

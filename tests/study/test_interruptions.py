@@ -159,6 +159,7 @@ def test_a_file_that_a_reader_holds_is_replaced_once_it_is_free(tmp_path, monkey
     assert (tmp_path / "study.json").read_text() == "new"
 
 
+@pytest.mark.slow
 def test_damaged_tables_are_named_and_the_same_command_mends_them(tmp_path_factory, tmp_path):
     source, study = copied(tmp_path_factory, tmp_path)
     expected = exported(study)
@@ -184,6 +185,7 @@ def test_deleted_results_are_no_longer_current(tmp_path_factory, tmp_path):
     assert Study(study).families == []
 
 
+@pytest.mark.slow
 def test_two_commands_at_once_leave_one_whole_study(tmp_path_factory, tmp_path):
     source, expected = template(tmp_path_factory.getbasetemp())
     words = [sys.executable, "-m", "entrain_core", "analyze", source, "--out", tmp_path / "new"]

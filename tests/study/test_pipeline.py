@@ -79,6 +79,7 @@ def test_a_familys_setting_reruns_that_family(place, computed):
     assert computed == ["lexical", "statistics"]
 
 
+@pytest.mark.slow
 def test_an_edited_word_tracks_no_pitch_and_gives_a_fresh_runs_tables(place, computed, tmp_path):
     edit(place[0] / "talk001.TextGrid", "moon", "moonlight")
     assert command(*place) == 0

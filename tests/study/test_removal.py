@@ -81,6 +81,7 @@ def test_removal_erases_uploads_cache_word_times_and_reviews(source, tmp_path, a
     assert [decision.value for decision in study.decided.log] == ["this one stays"]
 
 
+@pytest.mark.slow
 def test_a_users_own_files_are_named_and_not_read_again(source, tmp_path, capsys):
     assert command(source, tmp_path / "study", only=FAMILIES) == 0
     assert main(["remove", str(tmp_path / "study"), NAME]) == 0
@@ -91,6 +92,7 @@ def test_a_users_own_files_are_named_and_not_read_again(source, tmp_path, capsys
     assert holding(Study(tmp_path / "study"), SECRET) == []
 
 
+@pytest.mark.slow
 def test_deleting_the_files_and_analyzing_again_leaves_nothing_derived(source, tmp_path):
     assert command(source, tmp_path / "study", only=FAMILIES) == 0
     study = Study(tmp_path / "study")

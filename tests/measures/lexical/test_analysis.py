@@ -60,6 +60,7 @@ def test_partners_with_words_of_their_own_beat_surrogates():
 
 
 @pytest.mark.parametrize("trap", ["shared turn lengths", "few words", "drift", "scripted opening"])
+@pytest.mark.slow
 def test_no_entrainment_is_found_in_a_trap(trap):
     turns = 10 if trap in ("few words", "scripted opening") else 60
     corpus, rng = random_corpus(teams=1500 // turns, utterances=turns), np.random.default_rng(0)
@@ -80,6 +81,7 @@ def test_no_entrainment_is_found_in_a_trap(trap):
     assert excess_in_standard_errors(reworded(corpus, texts)).abs().max() < 3
 
 
+@pytest.mark.slow
 def test_real_talk_entrains_until_its_speakers_are_repaired(shared):
     corpus = read_corpus(shared / "corpora/maptask")
     assert excess_in_standard_errors(corpus).drop("pos_bigrams", level=1).min() > 2.5
