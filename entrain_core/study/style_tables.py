@@ -1,5 +1,9 @@
 """The Style page's maps and profiles. Each is computed on first use, and kept in the cache."""
 
+import os
+import subprocess
+import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,8 +21,9 @@ from entrain_core.style.exploration import METHODS
 
 FAMILY = "style"
 FOLDER = f"{CACHE}/style_tables"
-# The page computes these while the user waits. The other projections are background jobs.
+# These take seconds. The other projections are background jobs.
 QUICK = ("sample", "tsne_2d", "entries", "profiles", "examples")
+_computing_ahead = threading.Lock()
 
 
 def has_embeddings(study: Study) -> bool:
@@ -42,12 +47,25 @@ def style_table(study: Study, name: str) -> pd.DataFrame:
     """One of ``QUICK``, or a projection's coordinates for each of the :func:`mapped` utterances."""
     if name in QUICK and _is_format_1(study):
         return pd.DataFrame() if name == "profiles" else study.table(name, FAMILY)
-    if is_kept(study, name):
-        return parquet.read_tables(_folder(study, name))[name]
+    results, folder = study.folder_of(FAMILY), _folder(study, name)
+    if parquet.is_whole(folder):
+        return parquet.read_tables(folder)[name]
     table = _computed(study, name).reset_index(drop=True)
     with suppress(PermissionError):  # A study can be read without the right to write to it.
-        parquet.write_tables(_folder(study, name), {name: table})
+        if results.is_dir():  # Else the study or some of its conversations were removed meanwhile.
+            parquet.write_tables(folder, {name: table})
     return table
+
+
+def compute_ahead(study: Study) -> None:
+    """Have the ``QUICK`` tables kept, without loading PyTorch into this process.
+
+    Nothing is raised. Whoever asks for a table that failed here gets the error.
+    """
+    with _computing_ahead:
+        if not all(is_kept(study, name) for name in QUICK):
+            command = [sys.executable, "-P", "-m", __name__, study.path]
+            subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
 
 
 def project_sample(study: Study, *, method: str, progress: Progress = silent) -> None:
@@ -90,3 +108,17 @@ def _is_format_1(study: Study) -> bool:
 
 def _folder(study: Study, name: str) -> Path:
     return study.path / FOLDER / digest(study.folder_of(FAMILY).name, name)
+
+
+def _keep_quick_tables(study: Study) -> None:
+    from entrain_core.style.devices import one_thread
+
+    with one_thread():
+        for name in QUICK:
+            style_table(study, name)
+
+
+if __name__ == "__main__":
+    if sys.platform != "win32":
+        os.nice(19)  # The dashboard's pages come first.
+    _keep_quick_tables(Study(sys.argv[1]).as_analyzed(FAMILY))

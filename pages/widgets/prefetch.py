@@ -30,6 +30,7 @@ _STEPS = (
     "conversation.tabs:prepare_swap",
     "convergence:prepare_tabs",
     "learn:prepare",
+    "style:prepare_tables",
 )
 
 

@@ -5,7 +5,13 @@ import streamlit as st
 
 from entrain_core.study import jobs, training
 from entrain_core.study.folder import Study
-from entrain_core.study.style_tables import QUICK, has_embeddings, is_kept, style_table
+from entrain_core.study.style_tables import (
+    QUICK,
+    compute_ahead,
+    has_embeddings,
+    is_kept,
+    style_table,
+)
 from entrain_core.style import maps
 from entrain_core.style.config import TrainingOptions
 from entrain_core.style.examples import CASES
@@ -39,6 +45,12 @@ def prepare(study: Study) -> None:
         cached_view(style_maps.style_map, study, colour_by=by)
     if is_kept(study, "profiles"):
         cached_view(style_entries.style_profiles, study)
+
+
+def prepare_tables(study: Study) -> None:
+    if study.has_results("style") and has_embeddings(study):
+        compute_ahead(study)
+        prepare(study)
 
 
 def _compute(study: Study, *names: str) -> None:
