@@ -87,10 +87,8 @@ def utterance_chunks(
             int(utterance), texts[utterance], sorted((marks[row] for row in rows), key=_MIDDLE)
         )
         for kind, (starts, max_ends, labels) in tiers.get(speakers[rows[0]], {}).items():
-            first, last = (
-                max_ends.searchsorted(chunk.start),
-                starts.searchsorted(chunk.end, "right"),
-            )
+            first = max_ends.searchsorted(chunk.start)
+            last = starts.searchsorted(chunk.end, "right")
             chunk.tiers[kind] = sorted(labels[first:last], key=_MIDDLE)
         chunks.append(chunk)
     return chunks

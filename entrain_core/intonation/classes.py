@@ -120,11 +120,8 @@ def embed(level: Level, features: np.ndarray) -> np.ndarray:
 
 def feature_curves(level: Level, features: np.ndarray) -> np.ndarray:
     """Each row's curve over ``TIME[level]``. A slope gives a line centred on 0."""
-    return (
-        polynomial_curve(features, TIME[level])
-        if level == "local"
-        else features * (TIME[level] - 0.5)
-    )
+    time = TIME[level]
+    return polynomial_curve(features, time) if level == "local" else features * (time - 0.5)
 
 
 def level_features(contours: pd.DataFrame, level: Level) -> np.ndarray:

@@ -44,10 +44,8 @@ def _accent_columns(
     """The cubic; the register under it; its place in the phrase; its neighbours' nearest ends."""
     start, end, centre = (groups[name].to_numpy() for name in ("start", "end", "centre"))
     length = (phrases["end"] - phrases["start"]).to_numpy()
-    share, place = (
-        (end - start) / length,
-        ((start + end) / 2 - phrases["start"].to_numpy()) / length,
-    )
+    share = (end - start) / length
+    place = ((start + end) / 2 - phrases["start"].to_numpy()) / length
     tilt = (phrases["midline_c1"] - phrases["c1"]).to_numpy()
     height = (phrases["midline_c0"] - phrases["c0"]).to_numpy() + tilt * place
     before = pd.Series(cubics.sum(axis=1)).groupby(phrase_of).shift(1)

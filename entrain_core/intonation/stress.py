@@ -87,10 +87,8 @@ def _syllabify(phones: list[Mark]) -> list[Mark]:
     nuclei = [index for index, phone in enumerate(phones) if _VOWEL.match(phone.label)]
     # ARPAbet's V and Y are consonants, and SAMPA's are vowels. ARPAbet keeps to one letter case.
     labels = [phone.label for phone in phones]
-    is_one_case = (spelled := "".join(labels)).isalnum() and spelled in (
-        spelled.upper(),
-        spelled.lower(),
-    )
+    spelled = "".join(labels)
+    is_one_case = spelled.isalnum() and spelled in (spelled.upper(), spelled.lower())
     if is_one_case and any(map(_ARPABET_VOWEL.fullmatch, labels)):
         nuclei = [index for index in nuclei if labels[index] not in _ARPABET_CONSONANTS]
     if not nuclei:

@@ -54,9 +54,6 @@ class ErrorRate(NamedTuple):
     wrong: int
     reviewed: int
 
-    def interval(self) -> tuple[float, float]:
-        return wilson_interval(self.wrong, self.reviewed)
-
     @property
     def sentence(self) -> str:
         if self.reviewed < MIN_SAMPLE:
@@ -64,7 +61,7 @@ class ErrorRate(NamedTuple):
                 f"For an error rate, review the first {MIN_SAMPLE} or more of these in a "
                 f"random sample. So far: {self.reviewed}."
             )
-        low, high = self.interval()
+        low, high = wilson_interval(self.wrong, self.reviewed)
         return (
             f"Of the first {self.reviewed:,} items of the random sample, {self.wrong:,} needed a "
             f"correction: an error rate of {self.wrong / self.reviewed:.0%} "

@@ -184,11 +184,8 @@ class _Container:
         for frame in self._frames():
             stamped = round(((frame.time or 0) - self._origin) * self.samplerate) - first
             # Time stamps are rounded, often to milliseconds: use them only across a gap of 20 ms.
-            position = (
-                stamped
-                if position is None or abs(stamped - position) > self.samplerate // 50
-                else position
-            )
+            if position is None or abs(stamped - position) > self.samplerate // 50:
+                position = stamped
             if position >= len(samples):
                 break
             for piece in resampler.resample(frame):

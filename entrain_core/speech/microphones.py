@@ -18,7 +18,6 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from entrain_core.errors import InputError
-from entrain_core.options import Progress, silent
 from entrain_core.speech.audio import SILENCE_DB, STEP, Recording, framed, levels, runs
 
 _PROBES = 10
@@ -115,12 +114,10 @@ def _probes(
     return spans[:: len(spans) // (_PROBES + 1) + 1].tolist()
 
 
-def detect_units(recordings: pd.DataFrame, progress: Progress = silent) -> pd.DataFrame:
+def detect_units(recordings: pd.DataFrame) -> pd.DataFrame:
     """The inter-pausal units of a table of recordings, as utterances with no text."""
     rows = []
-    groups = recordings.dropna(subset="path").groupby("conversation", sort=False)
-    for number, (conversation, group) in enumerate(groups):
-        progress("Finding speech", number / len(groups))
+    for conversation, group in recordings.dropna(subset="path").groupby("conversation", sort=False):
         microphones = list(group.itertuples())
         units = _conversation_units(microphones)
         if sum(len(found) > 0 for found in units) < 2:
@@ -195,10 +192,8 @@ def _crosstalk(
     difference = (a - b)[loud]
     low, high = np.percentile(difference, [0.5, 99.5])
     middle = (low + high) / 2
-    b_speaks, a_speaks = (
-        np.median(difference[difference <= middle]),
-        np.median(difference[difference >= middle]),
-    )
+    b_speaks = np.median(difference[difference <= middle])
+    a_speaks = np.median(difference[difference >= middle])
     if a_speaks - b_speaks < _SWING_DB:  # One voice: it belongs to the louder channel.
         return (-np.inf, np.inf) if a_speaks + b_speaks >= 0 else (np.inf, -np.inf)
     margin = min(ABOVE_CROSSTALK_DB, (a_speaks - b_speaks) / 2)

@@ -36,7 +36,7 @@ def record(study: StudyStore, kind: str, path: Path | None) -> None:
     with suppress(OSError), study.editing():
         # A download doesn't replace an earlier one.
         others = [e for e in _read(study) if e != new and (place is None or e.path != place)]
-        _write(study, [*others, new])
+        disk.write_text(study.path / EXPORT_LOG, _EXPORTS.dump_json([*others, new]).decode())
 
 
 def holding(study: StudyStore, conversations: Collection[str]) -> list[str]:
@@ -57,7 +57,3 @@ def _read(study: StudyStore) -> list[Export]:
         return _EXPORTS.validate_json((study.path / EXPORT_LOG).read_bytes())
     except (OSError, ValidationError):
         return []
-
-
-def _write(study: StudyStore, exports: list[Export]) -> None:
-    disk.write_text(study.path / EXPORT_LOG, _EXPORTS.dump_json(exports).decode())

@@ -204,16 +204,13 @@ class PendingImport:
         self.staged += set((study.path / UNPACKED).glob("*")) - unpacked
         return corpus if self.report.is_settled else None
 
-    def _read_checked(self) -> Corpus:
-        corpus = self.read()
-        self.report.check()
-        assert corpus is not None
-        return corpus
-
     def prepare(self) -> Corpus:
         """Read and check. Returns the corpus for :meth:`store`, or raises for anything amiss."""
         self._check_not_results()
-        return self._completed(self._read_checked())
+        corpus = self.read()
+        self.report.check()
+        assert corpus is not None
+        return self._completed(corpus)
 
     def _completed(self, corpus: Corpus) -> Corpus:
         """With what the study knows of a corpus: removals and relinked sound."""

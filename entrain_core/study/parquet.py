@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Container, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -74,11 +73,10 @@ def _write_parquet(table: pd.DataFrame, file: Path) -> None:
     )
 
 
-def read_table(file: Path, **options: Any) -> pd.DataFrame:
-    """A stored table. The ``options`` are those of ``pandas.read_parquet``."""
+def read_table(file: Path) -> pd.DataFrame:
     with file.open("rb") as stream:
         try:
-            return pd.read_parquet(stream, page_checksum_verification=True, **options)
+            return pd.read_parquet(stream, page_checksum_verification=True)
         except (OSError, ValueError, LookupError, TypeError, NotImplementedError) as error:
             raise InputError(
                 "This stored table is damaged",

@@ -183,9 +183,8 @@ def _tidy(study: Study) -> None:
                     part in index.results and currency.fits(snapshot, part, index.results[part])
                 )
                 if part in PARTS and not is_needless and not snapshot.lacks(part):
-                    is_current = result == currency.latest(
-                        snapshot, part
-                    ) and not currency.why_outdated(snapshot, part)
+                    is_latest = result == currency.latest(snapshot, part)
+                    is_current = is_latest and not currency.why_outdated(snapshot, part)
                     state = snapshot.state if is_current else result.state
                     slots[slot][part] = result.model_copy(update={"state": state})
         study.commit(index.model_copy(update=slots))

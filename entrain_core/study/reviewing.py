@@ -77,18 +77,12 @@ def open_reviewer(study: Study, name: str = "", *, blind: bool = False) -> Revie
 def _annotation(path: Path, imported: Corpus, automatic: str, state: State | None) -> Annotation:
     if state is None:
         return Annotation(effects.anchors_of(imported), None)
-    folder, settings = (
-        path / "results" / "tables" / automatic,
-        Study(path).at(state, Index()).settings,
-    )
-    tables = (
-        parquet.read_table(folder / f"{n}.parquet") for n in ("contours", "skipped", "ranges")
-    )
-    contours, skipped, ranges = tables
+    folder = path / "results" / "tables" / automatic
+    settings = Study(path).at(state, Index()).settings
     found = AutomaticAnnotation(
-        contours,
-        skipped,
-        ranges,
+        parquet.read_table(folder / "contours.parquet"),
+        parquet.read_table(folder / "skipped.parquet"),
+        parquet.read_table(folder / "ranges.parquet"),
         _classes(folder),
         partial(_f0, folder),
         partial(conversation_part, imported),

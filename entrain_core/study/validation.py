@@ -127,14 +127,9 @@ def _measure_key(typed: str, corpus: Corpus) -> str:
     """A primary measure as the results spell it, if its names could occur in them."""
     measure, _, feature = (part.strip() for part in typed.partition(":"))
     measure = measure.casefold() if measure.casefold() in MEASURES else measure
-    own = {
-        str(name).casefold(): name for name in (*corpus.utterances, *corpus.labels["tier"].unique())
-    }
-    feature = (
-        feature.casefold()
-        if is_feature(feature.casefold())
-        else own.get(feature.casefold(), feature)
-    )
+    names = *corpus.utterances, *corpus.labels["tier"].unique()
+    own, folded = {str(name).casefold(): name for name in names}, feature.casefold()
+    feature = folded if is_feature(folded) else own.get(folded, feature)
     if measure in NO_TEST_AGAINST_CHANCE:
         raise InputError(f"{typed!r} can't be a primary measure", NO_TEST_AGAINST_CHANCE[measure])
     is_users = feature == CUSTOM_FEATURE

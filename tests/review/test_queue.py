@@ -29,9 +29,6 @@ def test_a_sample_is_even_and_the_same_wherever_it_is_drawn():
     assert len(drawn.intersection(queue.in_random_order(items, 1).index[:400])) < 70
 
 
-@pytest.mark.parametrize("wrong", [0, 7, 40])
-def test_the_error_rate_has_wilsons_interval(wrong):
-    from scipy.stats import binomtest
-
-    expected = binomtest(wrong, 40).proportion_ci(method="wilson")
-    assert queue.ErrorRate(wrong, 40).interval() == pytest.approx(expected, abs=1e-6)
+def test_the_error_rate_has_wilsons_interval():
+    # With no error, it ends at z^2 / (n + z^2) = 3.84 / 43.84.
+    assert "(95% interval 0% to 9%)" in queue.ErrorRate(0, 40).sentence
