@@ -27,7 +27,7 @@ _EXPORTS = TypeAdapter(list[Export])
 
 def record(study: StudyStore, kind: str, path: Path | None) -> None:
     """Note an export of the whole corpus, unless the study can't be written."""
-    place = str(path.resolve()) if path else None
+    place = str(path.expanduser().resolve()) if path else None
     new = Export(
         description=f"the {kind} {place or f'downloaded on {date.today()}'}",
         path=place,

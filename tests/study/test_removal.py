@@ -22,6 +22,7 @@ from entrain_core import (
 )
 from entrain_core.cli import main
 from entrain_core.speech.word_times import store_of
+from entrain_core.study import training
 from entrain_core.study.ingest import PendingImport
 from entrain_core.study.relinking import missing_recordings
 from tests.conftest import ROOT
@@ -111,6 +112,15 @@ def test_deleting_the_files_and_analyzing_again_leaves_nothing_derived(source, t
 def test_a_model_that_learned_from_the_conversation_is_named(tmp_path):
     study = Study(shutil.copytree(ROOT / "tests" / "fixtures" / "format-1", tmp_path / "study"))
     assert f"the model {study.path / 'models' / 'tiny'}" in remove_conversations(study, [NAME])
+
+
+def test_a_model_trained_into_the_home_folder_is_named_there(source, tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    monkeypatch.setattr(training, "train_single", lambda *_, **__: (tmp_path / "model").mkdir())
+    study = analyze(source, tmp_path / "study", only=[])
+    training.train(study, "~/model")
+    assert f"the model {tmp_path / 'model'}" in remove_conversations(study, [NAME])
 
 
 @pytest.mark.parametrize(
