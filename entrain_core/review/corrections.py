@@ -57,10 +57,12 @@ def _corrected(utterance: Utterance, decision: Decision, anchors: Anchors) -> Ut
                 raise Lapsed("The conversation has no speaker of that name.")
             return replace(utterance, speaker=value)
         case "text":
-            if anchors.utterance(utterance.number).text not in (decision.was, value):
+            imported = anchors.utterance(utterance.number)
+            if imported.text not in (decision.was, value):
                 raise Lapsed("The imported text has changed since.")
             spoken = spoken_text(value, utterance.text, utterance.spoken)
-            words = retime_words(utterance.words, words_of(spoken))
+            # An earlier correction may have left no word, and so no time.
+            words = retime_words(utterance.words or imported.words, words_of(spoken))
             return replace(utterance, text=value, spoken=spoken, words=words)
     if decision.level == "word":
         return replace(utterance, words=tuple(replace_spans(utterance.words, decision)))

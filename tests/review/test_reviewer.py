@@ -407,3 +407,11 @@ def test_a_preview_is_what_applying_gives_and_says_what_will_lapse(study, review
     assert foretold and foretold == open_reviewer(updated(study)).lapsed()
     if "local_classes" in change:
         pd.testing.assert_frame_equal(preview, contour_classes(study).tables["classes"])
+
+
+def test_a_text_that_is_emptied_and_typed_again_has_its_word_times(study):
+    reviewer = open_reviewer(study, "Ada")
+    before = reviewer.corrected(0)
+    for text in ("[laughs]", before.text):
+        reviewer.correct(reviewer.look(0).items[-1], "text", text)
+    assert reviewer.corrected(0).words == before.words != ()
