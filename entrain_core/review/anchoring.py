@@ -162,16 +162,22 @@ class Anchors:
 
 
 class ActiveDecisions:
-    """The decisions not undone, each with its utterance or the reason that it has none."""
+    """The decisions not undone, each with its utterance or the reason that it has none.
 
-    def __init__(self, anchors: Anchors, log: Sequence[Decision]) -> None:
+    ``lapsed`` says by id why any decision to "resegment" did not change the corpus.
+    """
+
+    def __init__(
+        self, anchors: Anchors, log: Sequence[Decision], lapsed: dict[str, str] | None = None
+    ) -> None:
         self.anchors, self.log = anchors, log
         self.effective = effective(log)
         self.renames: list[Decision] = []
         self.resegmentations = tuple(e for e in self.effective if e.action == "resegment")
         self.inventories: dict[str, Inventory] = {}
         self.by_utterance: dict[int, list[Decision]] = {}
-        self.unanchored: dict[str, str] = {}
+        self.unanchored = dict(lapsed or {})
+        applied = [each for each in self.resegmentations if each.id not in self.unanchored]
         for decision in self.effective:
             if decision.action == "rename":
                 self.renames.append(decision)
@@ -179,7 +185,7 @@ class ActiveDecisions:
                 self.inventories[decision.definition.name] = decision.definition
             elif decision.action == "resegment":
                 continue
-            elif any(_replaces(each, decision) for each in self.resegmentations):
+            elif any(_replaces(each, decision) for each in applied):
                 self.unanchored[decision.id] = "The utterance was split or merged, as corrected."
             elif isinstance(found := anchors.find(decision), str):
                 self.unanchored[decision.id] = found

@@ -9,7 +9,8 @@ from entrain_core.corpus.model import Corpus
 from entrain_core.digest import digest
 from entrain_core.review.anchoring import ActiveDecisions, Anchors
 from entrain_core.review.corrections import corrected_utterances, with_corrections
-from entrain_core.review.decisions import VERDICTS, Decision, overlap
+from entrain_core.review.decisions import VERDICTS, Decision, effective, overlap
+from entrain_core.review.resegmentation import resegmented
 
 LOG = "reviews.sqlite"
 STYLE_COLUMN = "style_category"
@@ -17,13 +18,20 @@ STYLE_COLUMN = "style_category"
 anchors_of = lru_cache(4)(Anchors)
 
 
-def active_decisions(imported: Corpus, log: tuple[Decision, ...]) -> ActiveDecisions:
-    """A log anchored in a corpus. It is the same object for as long as both are the same."""
+def active_decisions(
+    source: Corpus, imported: Corpus, log: tuple[Decision, ...]
+) -> ActiveDecisions:
+    """A log anchored in ``imported``, which is the ``source`` after splits and merges.
+
+    It is the same object for as long as the corpus and the log are the same.
+    """
     known, key = _anchored(imported), (len(log), log[-1].id if log else "")
     if (found := known.get(key)) is None:
         if len(known) > 3:
             known.clear()
-        found = known[key] = ActiveDecisions(anchors_of(imported), log)
+        splits = effective(each for each in log if each.action in ("resegment", "undo"))
+        lapsed = resegmented(source, tuple(splits)).lapsed
+        found = known[key] = ActiveDecisions(anchors_of(imported), log, lapsed)
     return found
 
 

@@ -92,12 +92,51 @@ def _applied(rows: list[Row], decision: Decision) -> list[Row]:
     if (str(len(old)), " ".join(row["text"] for row in old)) != (decision.among, decision.was):
         raise Lapsed("The speaker now has other utterances in this stretch.")
     kept = [row for row, chosen in zip(rows, is_old, strict=True) if not chosen]
-    for part in decision.parts:
-        later = (n for n, row in enumerate(kept) if row["start"] > part.start)
-        kept.insert(next(later, len(kept)), _utterance(part, old, decision))
+    new = [_utterance(part, old, decision) for part in decision.parts]
+    for part in new:
+        later = (n for n, row in enumerate(kept) if row["start"] > part["start"])
+        kept.insert(next(later, len(kept)), part)
     if not kept:
         raise Lapsed("It would leave the conversation empty. Remove that on the Corpus page.")
+    if old and new:
+        _relink_replies(kept, old, new)
     return kept
+
+
+def _relink_replies(rows: list[Row], old: list[Row], new: list[Row]) -> None:
+    """Keep a conversation's threads whole, now that ``new`` stand among its rows for ``old``.
+
+    A merged utterance replies to the first earlier message that any of its parts replied to, and
+    gets the replies to all of them.
+    """
+    names = {str(name).casefold(): name for name in old[0]}
+    columns = [name for name in THREAD_COLUMNS if name in names]
+    id_column = next((names[name] for name in columns if not name.startswith("reply")), None)
+    target_column = next((names[name] for name in columns if name.startswith("reply")), None)
+    if not (id_column and target_column):
+        return
+
+    def key(row: Row, column: str) -> str:
+        """As in ``find_turns``: a column of whole numbers with gaps is read as floats."""
+        return str(row[column]).strip().removesuffix(".0") if pd.notna(row.get(column)) else ""
+
+    for part in new:
+        merged = [row for row in old if max(new, key=lambda each: _shared(each, row)) is part]
+        if len(merged) > 1:
+            earlier = {key(row, id_column) for row in rows if row["start"] < part["start"]} - {""}
+            first = next((row for row in merged if key(row, target_column) in earlier), merged[0])
+            part[target_column] = first[target_column]
+        for row in merged:
+            if not key(part, id_column):
+                part[id_column] = row.get(id_column)
+            gone = key(row, id_column)
+            if gone and all(key(each, id_column) != gone for each in rows):
+                for reply in (each for each in rows if key(each, target_column) == gone):
+                    reply[target_column] = part[id_column]
+
+
+def _shared(one: Row, other: Row) -> float:
+    return overlap(Span(one["start"], one["end"]), Span(other["start"], other["end"]))
 
 
 def _holds(stretch: Span, span: Span) -> bool:
@@ -135,7 +174,8 @@ def _inherited(name: str, part: Span, parent: Row, old: list[Row], decision: Dec
     column, known = str(name).casefold(), [row for row in old if pd.notna(row[name])]
     if column in PER_WORD_COLUMNS and known and isinstance(known[0][name], str):
         tags = " ".join(row[name] for row in known).split()
-        ends = np.cumsum([0, *(len(words_of(each.text)) for each in decision.parts)])
+        texts = (spoken_text(p.text, parent["text"], parent["spoken"]) for p in decision.parts)
+        ends = np.cumsum([0, *(len(words_of(text)) for text in texts)])
         at = decision.parts.index(part)
         low, high = (round(len(tags) * end / max(ends[-1], 1)) for end in ends[at : at + 2])
         return " ".join(tags[low:high])

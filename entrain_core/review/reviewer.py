@@ -34,7 +34,6 @@ from entrain_core.review.decisions import (
 from entrain_core.review.edits import Change
 from entrain_core.review.inventories import Learner
 from entrain_core.review.log import log_at
-from entrain_core.review.resegmentation import resegmented
 from entrain_core.review.verdicts import EXCLUDED, NO_CLASS, Item, apply_renames, class_prototype
 from entrain_core.wording import some
 
@@ -86,7 +85,8 @@ class Reviewer:
 
     @property
     def decided(self) -> ActiveDecisions:
-        return effects.active_decisions(self.imported, self.log.read()[: self.log_length])
+        log = self.log.read()[: self.log_length]
+        return effects.active_decisions(self.source, self.imported, log)
 
     @property
     def corpus(self) -> Corpus:
@@ -123,7 +123,6 @@ class Reviewer:
     def lapsed(self) -> dict[str, str]:
         """By id, why each decision that no longer applies doesn't."""
         reasons = self.annotation.lapsed(self.decided)
-        reasons |= resegmented(self.source, self.decided.resegmentations).lapsed
         if self.awaits_analysis:
             waiting = {each.id for each in self.decided.effective if each.is_of_contour}
             return {key: reason for key, reason in reasons.items() if key not in waiting}

@@ -193,7 +193,7 @@ class StudyStore:
     def decided(self) -> ActiveDecisions | None:
         """The reviewers' decisions; None if there are none."""
         log = () if self.is_empty else self._log
-        return effects.active_decisions(self.resegmented, log) if log else None
+        return effects.active_decisions(self.imported, self.resegmented, log) if log else None
 
     @property
     def _log(self) -> tuple[Decision, ...]:
