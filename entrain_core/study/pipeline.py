@@ -8,9 +8,7 @@ from typing import Any
 
 from entrain_core import disk
 from entrain_core.corpus.needs import lacking
-from entrain_core.digest import (
-    load_file_digests,
-)
+from entrain_core.digest import load_file_digests
 from entrain_core.errors import InputError
 from entrain_core.measures.custom import checked_measures
 from entrain_core.measures.families import CUSTOM, FAMILIES, STATISTICS
