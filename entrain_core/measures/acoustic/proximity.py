@@ -41,7 +41,10 @@ def session_proximity(data: AcousticData, feature: str) -> Tables:
     )
     if data.columns is None and (feature.startswith("intensity") or feature in VOICE_QUALITY):
         channels = data.corpus.recordings.dropna(subset="path")
-        shared = channels["conversation"][channels.duplicated(["conversation", "path", "channel"])]
+        file = channels.groupby(["conversation", "path"])["channel"]
+        is_mix = (file.transform("min") < 0) & (file.transform("size") > 1)
+        is_same = channels.duplicated(["conversation", "path", "channel"])
+        shared = channels["conversation"][is_mix | is_same]
         rows = tables["measures"]
         is_shared = rows["conversation"].isin(shared) & rows["value"].notna()
         rows.loc[is_shared, ["baseline", "note"]] = np.nan, _SHARED_MICROPHONE

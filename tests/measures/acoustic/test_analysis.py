@@ -63,9 +63,10 @@ def test_a_backchannel_inside_a_unit_is_no_prompt():
     assert found.set_index("measure").loc["turn_proximity", ["value", "n"]].tolist() == [-4, 1]
 
 
-def test_a_shared_microphone_gives_intensity_no_chance_level_of_proximity():
+@pytest.mark.parametrize("second", [0, -1])  # The first speaker's channel, or the mix of all.
+def test_a_shared_microphone_gives_intensity_no_chance_level_of_proximity(second):
     corpus = random_corpus(teams=3, utterances=10)
-    channel = (corpus.speakers.index >= 2) * corpus.speakers.index % 2  # The first two share one.
+    channel = [0, second, *[0, 1] * 5]
     recordings = corpus.speakers.assign(path=corpus.speakers["conversation"], channel=channel)
     units = unit_table(speech_pieces(corpus, 0.05))
     units[["pitch_mean", "intensity_mean"]] = np.random.default_rng(0).normal(size=(len(units), 2))
