@@ -109,11 +109,9 @@ def tests_by_condition(
 
 
 def surrogate_tests(results: Results, data: DesignData, options: StatisticsOptions) -> pd.DataFrame:
-    """The turn-level measures of whole conversations against surrogate partners."""
-    parts = (
-        [sample_tests(Sample.of(results.surrogates, data), options)] if results.surrogates else []
-    )
-    return _table(parts, results, data, options)
+    """The turn-level measures against surrogate partners."""
+    found = samples(results.surrogates, data, ()) if results.surrogates else []
+    return _table([sample_tests(each, options) for each in found], results, data, options)
 
 
 def role_tests(results: Results, data: DesignData, options: StatisticsOptions) -> pd.DataFrame:
@@ -221,10 +219,9 @@ def _model_rows(
         try:
             found = fitted.test(term)
         except FitError as reason:
-            mean = np.nanmean(values) if term == AGAINST_CHANCE and used.any() else np.nan
-            rows.append(
-                row | {"effect": mean, "note": "" if np.isnan(values).all() else str(reason)}
-            )
+            if term == AGAINST_CHANCE and used.any():
+                row["effect"] = np.nanmean(team_means(values, model.teams))
+            rows.append(row | {"note": "" if np.isnan(values).all() else str(reason)})
             continue
         row |= {"effect": found.effect, "p": found.p, "f": found.f, "df": found.df}
         row |= {"df1": len(fitted.contrasts[term]), "method": method, "smallest_p": 0.0}

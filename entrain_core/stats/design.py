@@ -17,14 +17,13 @@ from entrain_core.corpus.teams import hosts
 from entrain_core.corpus.words import tokenize
 from entrain_core.errors import InputError
 from entrain_core.stats.options import Design
-from entrain_core.stats.variables import LENGTH, categories, coded, level_named
+from entrain_core.stats.variables import KEYS, LENGTH, categories, coded, level_named
 from entrain_core.wording import some
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 T = TypeVar("T", pd.Series, pd.DataFrame)
-KEYS = ["conversation", "speaker", "partner"]
 # A numeric condition with more values than this is only a trend.
 _MOST_STEPS = 6
 _MOST_ROLES = 6

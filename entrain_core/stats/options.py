@@ -56,7 +56,9 @@ class Design(Options):
     def _names(cls, value: Any) -> Any:
         if value is None or isinstance(value, str):
             value = [value]
-        return [name for name in value if name] if isinstance(value, list | tuple) else value
+        if not isinstance(value, list | tuple):
+            return value
+        return [name for at, name in enumerate(value) if name and name not in value[:at]]
 
     @field_validator("where", "order", mode="before")
     @classmethod

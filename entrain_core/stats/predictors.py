@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from entrain_core.stats.design import KEYS, DesignData
-from entrain_core.stats.variables import Outcome, Results, Scores, read_outcome
+from entrain_core.stats.design import DesignData
+from entrain_core.stats.variables import KEYS, Outcome, Results, Scores, read_outcome
 
 CONVERSATION, OWN, PARTNER = "conversation", "own", "partner"
 CHANCE_LEVEL = "chance level"

@@ -21,6 +21,7 @@ _NO = ("no", "n", "false", "f", "0")
 _IDENTIFIERS = ("conversation", "team", "speaker", "person")
 # The one covariate that needs no metadata.
 LENGTH = "length (log utterances)"
+KEYS = ["conversation", "speaker", "partner"]
 RESULT_TABLES = ("measures", "followers", "variants")
 
 
@@ -65,13 +66,13 @@ class Results:
 
     Attributes:
         directed: The measures that say who adapts to whom, with a row per speaker and partner.
-        surrogates: The measures that have surrogate partners as a second chance level.
+        surrogates: The turn-level measures, with surrogate partners as their chance level.
         variants: Some measures per conversation at each neighbouring setting.
     """
 
     scores: Scores
     directed: Scores | None = None
-    surrogates: Scores | None = None
+    surrogates: "Results | None" = None
     variants: list[Scores] = field(default_factory=list)
 
     @classmethod
@@ -79,21 +80,17 @@ class Results:
         """From the tables named in ``RESULT_TABLES``, each with a column ``family``."""
         measures = tables["measures"]
         scores = pivot_scores(measures, conversations)
-        directed = surrogates = None
-        if len(rows := tables.get("followers", measures[:0])):
-            rows = rows.rename(columns={"follows": "partner"})
-            directed = _pivot_like(scores, rows, ["conversation", "speaker", "partner"])
-        if "surrogate" in measures:
-            is_second = measures["surrogate"].notna() & (
-                measures["surrogate"] != measures["baseline"]
-            )
-            rows = measures[is_second].assign(baseline=measures["surrogate"])
-            surrogates = _pivot_like(scores, rows, ["conversation"])
+        pairs = tables.get("followers", measures[:0]).rename(columns={"follows": "partner"})
+        directed, surrogates = _pivot_like(scores, pairs, KEYS), None
+        if second := _pivot_like(scores, _against_surrogates(measures), KEYS[:1]):
+            surrogates = cls(second, _pivot_like(second, _against_surrogates(pairs), KEYS))
         variants = tables.get("variants", measures[:0].assign(setting=""))
-        settings = (
-            _pivot_like(scores, own, ["conversation"]) for _, own in variants.groupby("setting")
-        )
+        settings = (_pivot_like(scores, own, KEYS[:1]) for _, own in variants.groupby("setting"))
         return cls(scores, directed, surrogates, list(filter(None, settings)))
+
+
+def _against_surrogates(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(baseline=rows.get("surrogate", np.nan)).dropna(subset="baseline")
 
 
 def keys_of(rows: pd.DataFrame) -> pd.Series:
@@ -127,7 +124,7 @@ def pivot_scores(measures: pd.DataFrame, conversations: pd.Series) -> Scores:
 
     firsts = np.unique(column, return_index=True)[1]
     names = measures[["family", "measure", "feature"]].take(firsts).set_axis(labels)
-    lacking = np.isnan((value - baseline).to_numpy())[row, column]
+    lacking = (measures["value"] - measures["baseline"]).isna()
     reasons = pd.DataFrame({"key": keys, "note": measures["note"]})[lacking].value_counts()
     commonest = dict(reversed(reasons.index.tolist()))  # Of a key's notes, the last one stays.
     notes = [commonest.get(label, "") for label in labels]
@@ -139,11 +136,12 @@ def _pivot_like(scores: Scores, rows: pd.DataFrame, keys: list[str]) -> Scores |
     labels = keys_of(rows)
     is_renamed = labels.map(scores.names["family"]) != rows["family"]
     labels = labels.mask(is_renamed, labels + " (" + rows["family"] + ")")
-    names = scores.names[scores.names.index.isin(labels.unique())]
-    if names.empty:
+    known = labels.isin(scores.names.index) & rows["conversation"].isin(scores.value.index)
+    if not known.any():
         return None
+    rows, labels = rows[known], labels[known]
+    names = scores.names[scores.names.index.isin(labels.unique())]
     column = names.index.get_indexer(labels)
-    rows, column = rows[column >= 0], column[column >= 0]
     own = pd.MultiIndex.from_frame(rows[keys]) if len(keys) > 1 else rows["conversation"]
     index = own.unique() if len(keys) > 1 else scores.value.index
     return Scores(names, *_spread(rows, index.get_indexer(own), column, index, names.index))
@@ -152,9 +150,10 @@ def _pivot_like(scores: Scores, rows: pd.DataFrame, keys: list[str]) -> Scores |
 def _spread(
     rows: pd.DataFrame, row: np.ndarray, column: np.ndarray, index: pd.Index, labels: pd.Index
 ) -> list[pd.DataFrame]:
-    cells = np.full((3, len(index), len(labels)), np.nan)
+    """Row -1 is dropped: outdated results may be of conversations that the corpus has lost."""
+    cells = np.full((3, len(index) + 1, len(labels)), np.nan)
     cells[:, row, column] = rows.reindex(columns=["value", "baseline", "n"]).to_numpy(float).T
-    return [pd.DataFrame(each, index, labels) for each in cells]
+    return [pd.DataFrame(each[:-1], index, labels) for each in cells]
 
 
 def categories(column: pd.Series) -> pd.Series:
@@ -299,14 +298,15 @@ def _outcome_values(column: pd.Series) -> tuple[pd.Series, str]:
 def coded(column: pd.Series) -> pd.DataFrame:
     """A covariate as numbers. A category gives indicators of its later levels."""
     numbers, words = _numbers(column)
-    if words.empty and column.dtype != "category":
-        return numbers.to_frame(column.name)
+    if column.dtype != "category":
+        if words.empty:
+            return numbers.to_frame(column.name)
+        if numbers.nunique() > max(words.nunique(), 2):
+            raise InputError(
+                f"The covariate {column.name!r} holds {words.iloc[0]!r:.60} among numbers",
+                "Correct that cell, or leave it empty.",
+            )
     levels = categories(column)
-    if len(words) and numbers.nunique() > max(words.nunique(), 2):
-        raise InputError(
-            f"The covariate {column.name!r} holds {words.iloc[0]!r:.60} among numbers",
-            "Correct that cell, or leave it empty.",
-        )
     if len(levels.cat.categories) > limits.COVARIATE_LEVELS:
         raise InputError(
             f"The covariate {column.name!r} has {len(levels.cat.categories)} levels",

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.calibration import designs
-from entrain_core.stats.comparisons import role_tests
+from entrain_core.stats.comparisons import role_tests, surrogate_tests
 from entrain_core.stats.comparisons import tests_table as table_of_tests
 from entrain_core.stats.design import DesignData
 from entrain_core.stats.options import Design, StatisticsOptions
@@ -18,6 +18,7 @@ from entrain_core.stats.variables import Results
 
 OPTIONS = StatisticsOptions()
 KEY = "turn_alignment:unigrams"
+ABOUT = {"family": "lexical", "measure": "turn_alignment", "feature": "unigrams", "note": ""}
 
 
 def pairs_of(corpus):
@@ -27,7 +28,6 @@ def pairs_of(corpus):
 
 
 def results_of(corpus, values, baseline=0.0, variants=()):
-    about = {"family": "lexical", "measure": "turn_alignment", "feature": "unigrams", "note": ""}
     pairs = pairs_of(corpus)[["conversation", "speaker", "follows"]]
     pairs = pairs.assign(value=values + baseline, baseline=baseline, n=9)
 
@@ -37,7 +37,7 @@ def results_of(corpus, values, baseline=0.0, variants=()):
     tables = {"measures": means(pairs), "followers": pairs}
     for other in variants:
         tables["variants"] = means(pairs.assign(value=other)).assign(setting="other")
-    tables = {name: table.assign(**about) for name, table in tables.items()}
+    tables = {name: table.assign(**ABOUT) for name, table in tables.items()}
     return Results.of(tables, corpus.conversations["conversation"])
 
 
@@ -281,3 +281,52 @@ def test_a_real_link_stays_significant_beside_a_noisy_chance_level():
     value, chance = level + excess + noise(600, 2), level + noise(600, 3)
     row = regressed(corpus, results_of(corpus, value - chance, chance), "y").iloc[0]
     assert row.p < row.p_beyond_chance == row.p_adjusted < 0.001 and row.recheck == "holds"
+
+
+def against_surrogates(values, surrogate, **design):
+    """The row of ``surrogate_tests`` for 10 dyads, whose chance level from nearby turns is 0."""
+    corpus = designs.separate(10, 1)
+    pairs = pairs_of(corpus)[["conversation", "speaker", "follows"]]
+    pairs = pairs.assign(value=values, baseline=0.0, surrogate=surrogate, n=9)
+    means = pairs.groupby("conversation", as_index=False).mean(numeric_only=True)
+    tables = {"measures": means.assign(**ABOUT), "followers": pairs.assign(**ABOUT)}
+    results = Results.of(tables, corpus.conversations["conversation"])
+    return surrogate_tests(results, DesignData(corpus, Design(**design)), OPTIONS).iloc[0]
+
+
+def test_a_conversation_whose_two_chance_levels_are_equal_counts_against_surrogates():
+    row = against_surrogates(np.repeat([0, 0.6], 10), np.repeat([0, 0.2], 10))
+    assert (row.n, row.effect, row.baseline) == pytest.approx((10, 0.2, 0.1))
+
+
+def test_a_subset_of_speakers_is_tested_against_their_own_surrogates():
+    row = against_surrogates(np.tile([5.0, 1], 10), np.tile([3.0, 1], 10), where={"role": "r1"})
+    assert (row.effect, row.baseline) == (0, 1)
+
+
+def test_outdated_results_of_a_conversation_that_is_gone_pass_to_no_other():
+    pairs = pairs_of(designs.separate(3, 1))[["conversation", "speaker", "follows"]]
+    pairs = pairs.assign(value=[1, 1, 2, 2, 9, 9], baseline=0.0, **ABOUT)
+    results = Results.of({"measures": pairs[::2], "followers": pairs}, pd.Series(["c0", "c1"]))
+    assert results.scores.value[KEY].tolist() == [1, 2]
+    assert results.directed.value[KEY].tolist() == [1, 1, 2, 2]
+
+
+def test_a_team_counts_once_in_an_effect_that_has_no_test():
+    ring = [[f"name{n}", f"name{(n + 1) % 12}"] for n in range(12)]
+    values = np.repeat([0, 0, 0, 0, 3, 6, *[np.nan] * 9], 2)
+    row = under(designs.meeting(ring[:1] * 3 + ring), values).iloc[0]
+    assert np.isnan(row.p) and (row.n, row.effect, row.value) == (3, 3, 3)
+
+
+def test_a_regression_holds_constant_a_condition_of_numbers_and_a_word():
+    dose = ["control", "1", "2", "3"] * 10
+    corpus = with_columns(designs.separate(40, 1), dose=dose, y=noise(40))
+    row = regressed(corpus, results_of(corpus, noise(80, 1)), "y", conditions="dose").iloc[0]
+    assert row.n == 40 and row.f_df2 == 40 - 5 and "dose" in row.covariates
+
+
+def test_a_name_given_twice_counts_once():
+    corpus, values = with_columns(designs.separate(12, 1), arm=[*"xz"] * 6), noise(24)
+    twice = under(corpus, values, conditions=["arm", "arm"], primary=[KEY, KEY])
+    pd.testing.assert_frame_equal(twice, under(corpus, values, conditions="arm"))
