@@ -1,4 +1,6 @@
-"""Ratios and means that are missing, without a warning, where they are undefined."""
+"""Array arithmetic by group. An undefined ratio or mean is missing, without a warning."""
+
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,6 +32,12 @@ def group_sums(group: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     for column in range(values.shape[1]):
         sums[:, column] = group_sums(group, values[:, column], count)
     return sums
+
+
+def equal_runs(numbers: np.ndarray) -> list[slice]:
+    """The stretches of equal numbers, which are not negative."""
+    bounds = np.flatnonzero(np.diff(numbers, prepend=-1, append=-1)).tolist()
+    return [slice(*each) for each in pairwise(bounds)]
 
 
 def golden_sequence(number: np.ndarray) -> np.ndarray:

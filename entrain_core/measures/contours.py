@@ -128,10 +128,9 @@ def compare_curves(
     corpus, settings, conditions = comparison
     labels = pd.DataFrame({"utterance": utterances, "label": np.arange(len(points))})
     custom = "contour_similarity", similarity
-    tables = sequence_tables(
+    return sequence_tables(
         corpus, feature, labels, settings, conditions, why_unlabelled=why, custom=custom
     )
-    return {"measures": tables["measures"]}
 
 
 def contour_similarity(x: np.ndarray, y: np.ndarray) -> float:

@@ -92,10 +92,8 @@ FAMILIES = {
             ("seed", "conditions", "model", "style", "convergence"),
             (
                 *_CURVES,
-                *("exchanges", "followers"),
-                "coverage",
-                "recall",
-                # Only results of format 1 hold these. The Style page now computes them.
+                *("exchanges", "followers", "coverage", "recall"),
+                # Only results of format 1 hold these.
                 *("sample", "tsne_2d", "entries", "examples"),
             ),
         ),

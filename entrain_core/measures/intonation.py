@@ -5,10 +5,7 @@ from functools import partial
 import pandas as pd
 
 from entrain_core.corpus.model import Corpus, conversation_part
-from entrain_core.intonation.classes import (
-    LEVELS,
-    Classes,
-)
+from entrain_core.intonation.classes import LEVELS, Classes
 from entrain_core.intonation.preprocessing import RawF0, block_name, from_table, to_table
 from entrain_core.intonation.settings import IntonationSettings
 from entrain_core.intonation.stages import annotate, neighbouring_classes
@@ -50,13 +47,12 @@ def intonation_family(
 
     ``stored`` is an earlier result before review, whose F0 is used in place of the recordings.
     """
-    settings = intonation
-    found, classes = annotate(imported, run, language, settings, stored)
-    neighbours = neighbouring_classes(found["contours"], classes, settings, run)
+    found, classes = annotate(imported, run, language, intonation, stored)
+    neighbours = neighbouring_classes(found["contours"], classes, intonation, run)
     corpus, learners = imported, []
     if decisions:
         decided = ActiveDecisions(Anchors(imported), decisions)
-        annotation = annotation_of(decided.anchors, found, classes, language, settings)
+        annotation = annotation_of(decided.anchors, found, classes, language, intonation)
         found = _apply_decisions(decided, annotation, found)
         corpus, classes = corrected_corpus(decided), apply_renames(classes, decided.renames)[0]
         learners = [Learner(e, annotation, decided, seed) for e in decided.inventories.values()]

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any, Literal
 
-from entrain_core.corpus.needs import PARTNERS, Need
-
 
 @dataclass(frozen=True)
 class Measure:
@@ -31,7 +29,6 @@ class Measure:
     direction: Literal[-1, 0, 1]
     baseline: str
     citation: str
-    needs: tuple[Need, ...] = (PARTNERS,)
     module: str = ""
     scope: Literal["local", "global"] = "local"
     kind: Literal["proximity", "convergence", "synchrony"] = "proximity"
@@ -251,7 +248,7 @@ _KINDS: dict[str, tuple[Any, Any]] = {
     "tama": ("local", "synchrony"),
 }
 _ENTRIES += [
-    Measure(name, title, text, _NUMBERS, 1, baseline, citation, (PARTNERS,), module, *_KINDS[name])
+    Measure(name, title, text, _NUMBERS, 1, baseline, citation, module, *_KINDS[name])
     for name, title, text, baseline, citation, module in (
         (
             "session_proximity",

@@ -41,8 +41,9 @@ def acoustic_family(
     pieces = speech_pieces(corpus, acoustic.pause)
     units = stored["units"] if stored else measured_units(corpus, pieces, acoustic, language, run)
     data = AcousticData(corpus, seed, conditions, units=units, options=acoustic)
-    curves = utterance_tables(data, pieces, convergence)
-    return stacked([acoustic_tables(data), curves, {"units": units}])
+    features = _by_utterance(units, pieces, data.features)
+    tables = stacked([acoustic_tables(data), team_convergence(data, features, convergence)])
+    return tables | {"units": units, "utterances": features.reset_index()}
 
 
 def measured_units(
@@ -91,15 +92,6 @@ def acoustic_tables(data: AcousticData) -> Tables:
     tables = [each for each in found if not isinstance(each, TurnScore)]
     scores = [each for each in found if isinstance(each, TurnScore)]
     return stacked([exchange_tables(data, scores, parallel=True), *tables])
-
-
-def utterance_tables(
-    data: AcousticData, pieces: pd.DataFrame, options: ConvergenceOptions
-) -> Tables:
-    """The table ``utterances``, and the convergence of each of its features."""
-    features = _by_utterance(data.units, pieces, data.features)
-    curves = team_convergence(data, features, options)
-    return curves | {"utterances": features.reset_index()}
 
 
 def _by_utterance(units: pd.DataFrame, pieces: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:

@@ -89,15 +89,15 @@ def unit_features(
 
     Pitch is in Hz, over the voiced frames that are not outliers. Intensity is in dB, with its mean
     taken over energy. Jitter and shimmer are local, as shares; the harmonics-to-noise ratio is in
-    dB. Where another speaker talks into the same channel, the sound is left out; ``overlap`` is
-    that share of a unit. Only voice quality reads the recordings.
+    dB. Where another speaker talks into the same channel, the sound is left out. Only voice
+    quality reads the recordings.
 
     Args:
         units: ``speaker``, ``start`` and ``end``. A row with no speaker is somebody else's speech.
         speakers: Each utterance's.
         tracked: The conversation's tables from :func:`track_speech`.
     """
-    names = [*PROSODY, *(VOICE_QUALITY if voice_quality else ()), "overlap"]
+    names = [*PROSODY, *(VOICE_QUALITY if voice_quality else ())]
     values = np.full((len(units), len(names)), np.nan)
     times, tracks = units[["start", "end"]].to_numpy(), from_table(tracked["f0"])
     sources = list(recordings.dropna(subset="path").itertuples())
@@ -114,9 +114,7 @@ def unit_features(
             pitch_range = pitch.range_of(voice.hertz)
             with Recording.of(source) as sound:
                 for row, frames in zip(rows, map(voice.longest_clear, alone), strict=True):
-                    values[row, len(PROSODY) : -1] = _voice_quality(sound, frames, pitch_range)
-        seconds = np.array([sum(end - start for start, end in each) for each in alone])
-        values[rows, -1] = (1 - seconds / np.ptp(times[rows], axis=1)).round(6)
+                    values[row, len(PROSODY) :] = _voice_quality(sound, frames, pitch_range)
     return {"features": pd.DataFrame(values, columns=names)}
 
 

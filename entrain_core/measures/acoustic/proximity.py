@@ -30,7 +30,6 @@ _SHARED_MICROPHONE = (
     "The speakers share a microphone, which makes them alike in this. Surrogate partners don't, so "
     "they give no chance level."
 )
-_NO_NEIGHBOURS = "No speaker has two exchanges to give a chance level."
 
 
 def session_proximity(data: AcousticData, feature: str) -> Tables:
@@ -227,8 +226,8 @@ def turn_convergence(data: AcousticData, feature: str) -> Tables:
         for each in (None, similarity * time, own_similarity * time, similarity**2, time**2)
     )
     r, excess = np.array([products, products - own_products]) / _r_denominator(n, *squares)
-    reasons = data.missing_reasons(feature, _TOO_FEW), _NO_NEIGHBOURS
-    return {"measures": data.rows("turn_convergence", feature, r, excess, n, *reasons)}
+    reason = data.missing_reasons(feature, _TOO_FEW)
+    return {"measures": data.rows("turn_convergence", feature, r, excess, n, reason, "")}
 
 
 def _own_distances(pair: np.ndarray, time: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -5,8 +5,6 @@ baseline shifts each speaker's residuals circularly, and goes through the same s
 ``benchmarks/chance_levels.py`` checks it on independent speakers who drift together.
 """
 
-from collections.abc import Iterator
-from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +12,7 @@ import numpy as np
 from entrain_core.corpus.words import spans
 from entrain_core.measures.acoustic.data import AcousticData
 from entrain_core.measures.acoustic.proximity import MOSTLY_ZERO
-from entrain_core.measures.arrays import group_means, known_mean
+from entrain_core.measures.arrays import equal_runs, group_means, known_mean
 from entrain_core.measures.options import AcousticOptions
 from entrain_core.tables import Tables
 
@@ -90,18 +88,13 @@ def _moving_averages(data: AcousticData, feature: str) -> Series:
     shares = seconds / np.bincount(row, seconds)[row]
 
     columns = np.empty((len(known), len(_SHIFTS) + 2))
-    for own in _runs(member):
+    for own in equal_runs(member):
         columns[own] = _real_and_shifted(values[own], times[own], frames[own.start])
     averages = csr_array((shares, (row, unit)), (len(key), len(known))) @ columns
-    for own in _runs(key // _KEYS_PER_MEMBER):
+    for own in equal_runs(key // _KEYS_PER_MEMBER):
         averages[own, 1:] = _match_residual_sd(averages[own])
     size = np.bincount(key // _KEYS_PER_MEMBER, minlength=len(data.conversation))
     return Series(key, averages[:, 1:], size)
-
-
-def _runs(numbers: np.ndarray) -> Iterator[slice]:
-    """The stretches of equal numbers, which are not negative."""
-    return starmap(slice, pairwise(np.flatnonzero(np.diff(numbers, prepend=-1, append=-1))))
 
 
 def frame_counts(durations: np.ndarray, options: AcousticOptions) -> np.ndarray:

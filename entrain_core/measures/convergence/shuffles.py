@@ -14,12 +14,11 @@ speed; each has its own random numbers, so that its result doesn't depend on the
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
 from entrain_core.corpus.words import spans
-from entrain_core.measures.arrays import group_sums, ratio, scattered_order
+from entrain_core.measures.arrays import equal_runs, group_sums, ratio, scattered_order
 from entrain_core.measures.baselines.surrogates import generator, rotations_within, shuffles_within
 from entrain_core.measures.convergence.curves import (
     Comparison,
@@ -61,7 +60,7 @@ class Batch:
     @cached_property
     def rows(self) -> list[slice]:
         """Each conversation's utterances."""
-        return _runs(self.conversation)
+        return equal_runs(self.conversation)
 
     @cached_property
     def speaker_conversation(self) -> np.ndarray:
@@ -133,7 +132,7 @@ def real_and_shuffled(
     sums = group_sums(cell, np.column_stack([scores.values, scores.weights]), len(slot))
     real = (sums[:, :-1] / sums[:, -1:])[..., None]
     fill(slice(1), real)
-    for cells in _runs(slot) if len(of_speaker) > MAX_PARTNERS else []:
+    for cells in equal_runs(slot) if len(of_speaker) > MAX_PARTNERS else []:
         if cells.stop - cells.start > MAX_PARTNERS + 1:  # The real curve takes every pair.
             from scipy.spatial.distance import pdist
 
@@ -158,12 +157,6 @@ def real_and_shuffled(
     units = np.array([each.unit for each in comparisons])[:, None]
     by_draw = curves.reshape(len(comparisons), len(batch.keys), intervals, -1).swapaxes(2, 3)
     return by_draw * units[..., None, None], correction * units
-
-
-def _runs(numbers: np.ndarray) -> list[slice]:
-    """The stretches of a sorted array that hold one number."""
-    starts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist()
-    return [slice(*bounds) for bounds in pairwise([*starts, len(numbers)])]
 
 
 def _pairs_within(slot: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -212,7 +205,7 @@ def _shuffler(
         return lambda count: (cell_sums(rest[by_cell, None], count) + trends) / n
 
     drift = RateDrift(batch.rates, batch.conversation, cell, batch.additive)
-    own_rngs = list(zip(_runs(batch.conversation[by_cell[starts]]), rngs, strict=True))
+    own_rngs = list(zip(equal_runs(batch.conversation[by_cell[starts]]), rngs, strict=True))
     words, time = scores.weights, batch.time[by_cell]
     # Single precision holds counts exactly, and halves the time.
     columns = np.column_stack([scores.values, words * time, words]).astype(np.float32)

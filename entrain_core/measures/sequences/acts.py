@@ -18,12 +18,11 @@ def act_pairs(index: SpeakerIndex, feature: str, labels: pd.DataFrame) -> pd.Dat
     """
     from scipy.sparse import csr_array
 
-    utterances = index.corpus.utterances
-    turns, (code, acts) = find_turns(utterances), labels["label"].factorize(sort=True)
+    turns, (code, acts) = find_turns(index.corpus.utterances), labels["label"].factorize(sort=True)
     ends = pd.Series(code).groupby(turns.of_row[labels["within"]]).agg(["last", "first"])
     last, first = ends.reindex(range(len(turns)), fill_value=-1).to_numpy().T
     reply = turns.replies[(last[turns.parent[turns.replies]] >= 0) & (first[turns.replies] >= 0)]
-    prompt, member = turns.parent[reply], index.members_of(utterances)[turns.first]
+    prompt, member = turns.parent[reply], index.member[turns.first]
     pair, pairs = pd.factorize(member[reply] * len(index.conversation) + member[prompt])
 
     x, y, shape = last[prompt], first[reply], (len(pairs), len(acts))

@@ -47,7 +47,7 @@ def sequence_tables(
         conditions: Each conversation's level, indexed by conversation.
         by_act: False where the labels are themselves dialogue acts. Their similarities get no
             baseline.
-        custom: A measure's name and function, in place of all the others.
+        custom: A measure's name and function, in place of all the other measures and tables.
     """
     similarity: Callable[[Labels, Labels], tuple[float, ...]] = partial(compare, settings=settings)
     measured: tuple[str, ...] = SIMILARITIES
@@ -77,8 +77,8 @@ def sequence_tables(
         for name in measured
     ]
     if custom:
-        return {"pairs": pairs, "measures": measures[0]}
-    member = index.members_of(corpus.utterances)[labels["utterance"]]
+        return {"measures": measures[0]}
+    member = index.member[labels["utterance"]]
     recurrence = recurrence_tables(index, feature, member, labels["label"].factorize()[0])
     if labels.empty:
         recurrence["measures"]["note"] = why_unlabelled

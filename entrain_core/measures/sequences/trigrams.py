@@ -95,8 +95,7 @@ def trigram_tables(index: SpeakerIndex, feature: str, labels: pd.DataFrame) -> T
         cut = (sequences[each][: lengths[group].min()] for each in group)
         return trigram_models([sequences[member], *cut], size)
 
-    member = index.members_of(index.corpus.utterances)
-    pairs = adjacent_pairs(index, member[np.isin(member, usable)]).T.tolist()
+    pairs = adjacent_pairs(index, index.member[np.isin(index.member, usable)]).T.tolist()
     names, teams, rows = index.corpus.speakers["speaker"].tolist(), index.team, []
     for number, own in groupby(pairs, lambda pair: index.conversation[pair[0]]):
         conversation, as_target = index.names[number], cache(lambda member: models(member)[1])
@@ -130,8 +129,7 @@ def _sequences(index: SpeakerIndex, labels: pd.DataFrame) -> tuple[list[np.ndarr
     """Each member's labels, numbered from the most frequent; and how many numbers there are."""
     ranked = labels["label"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
     codes = ranked.index.get_indexer(labels["label"]).clip(max=_KEPT_LABELS)
-    member = index.members_of(index.corpus.utterances)[labels["utterance"]]
-    positions = labels.groupby(member).indices
+    positions = labels.groupby(index.member[labels["utterance"]]).indices
     sequences = [codes[positions.get(each, [])] for each in range(len(index.conversation))]
     return sequences, min(len(ranked), _KEPT_LABELS + 1)
 

@@ -73,7 +73,6 @@ def test_overlap_on_a_shared_channel_is_left_out(tmp_path):
     found = features_of(recorded(tmp_path, True))
     assert found["pitch_mean"].tolist() == approx([120, 220, 140, np.nan], rel=0.005, nan_ok=True)
     assert found["intensity_max"].tolist() == approx([74, 68, 74, np.nan], abs=0.3, nan_ok=True)
-    assert found["overlap"].tolist() == approx([0.55, 0.55, 0.5, 1])
 
 
 def test_a_corpus_with_sound_and_times_but_no_text(tmp_path):
