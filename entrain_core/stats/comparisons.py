@@ -20,7 +20,7 @@ from entrain_core.stats.design import Condition, DesignData, describe_subset
 from entrain_core.stats.exact import compare_levels, compare_with_zero, team_means
 from entrain_core.stats.fitting import Estimate, FitError
 from entrain_core.stats.inference import adjusted, detectable
-from entrain_core.stats.models import AGAINST_CHANCE, CHANCE, ConditionModel, Fitted, Term
+from entrain_core.stats.models import AGAINST_CHANCE, CHANCE, ConditionModel, Term
 from entrain_core.stats.options import ALPHA, StatisticsOptions
 from entrain_core.stats.primary import (
     EXPLORATORY,
@@ -124,9 +124,8 @@ def role_tests(results: Results, data: DesignData, options: StatisticsOptions) -
     keys = [key for key in primary if results.directed and key in results.directed.names.index]
     if not (results.directed and keys and data.has_roles):
         return _table([], results, data, options)
-    every = slice(None)
-    keys += [LOWERED_BY[key] for key in keys if key in LOWERED_BY and LOWERED_BY[key] not in keys]
-    keys = [key for key in keys if key in results.directed.names.index]
+    every, rivals = slice(None), [LOWERED_BY.get(key, key) for key in keys]
+    keys = [key for key in dict.fromkeys(keys + rivals) if key in results.directed.names.index]
     results = Results(results.scores.part(every, keys), results.directed.part(every, keys))
     compared = split_tests(tests_table(results, data, options))[1]
     table = pd.concat([tests_by_condition(results, data, options), compared])
@@ -356,7 +355,7 @@ class _Refits:
         return self.fitted(number).test(term)
 
     def _trimmed(self, term: Term) -> Estimate:
-        whole: Fitted = self.fitted(None)
+        whole = self.fitted(None)
         if whole.fit is None or isinstance(contrast := whole.contrasts[term], str):
             raise FitError
         teams = whole.teams[rechecks.most_influential(whole.fit.influence(contrast))]

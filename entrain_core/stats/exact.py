@@ -13,7 +13,7 @@ Columns = dict[str, np.ndarray]
 
 # In which of two levels a team has a score; 0 for neither.
 _FIRST, _SECOND, _BOTH = 1, 2, 3
-_TOO_FEW_TO_COMPARE = "Too few teams: a test needs at least two with a score in each level."
+RARE_LEVEL = "Too few teams: a test needs at least two with a score in each level."
 
 
 def team_means(values: np.ndarray, teams: pd.Series | np.ndarray) -> np.ndarray:
@@ -54,7 +54,7 @@ def compare_levels(
         within, between = both.sum() >= 2, min(only_a.sum(), only_b.sum()) >= 2
         if not (within or between):
             results["n"][columns] = np.count_nonzero(pattern)
-            results["note"][columns] = _TOO_FEW_TO_COMPARE if pattern.any() else ""
+            results["note"][columns] = RARE_LEVEL if pattern.any() else ""
             used[:, columns] = pattern[:, None] > 0
             if (has_a := only_a | both).any() and (has_b := only_b | both).any():
                 results["effect"][columns] = b[has_b].mean(axis=0) - a[has_a].mean(axis=0)

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from entrain_core.measures.arrays import group_sums
 from entrain_core.stats.inference import critical_t
 from entrain_core.stats.options import SMALL_DF
 from entrain_core.stats.shared_people import SharedPeople, at_least
@@ -146,7 +147,7 @@ def independent_columns(design: np.ndarray) -> list[int]:
 
 def teams_needed(design: np.ndarray, teams: np.ndarray) -> int:
     """Two more than the columns' dimensions that don't vary within teams, and at least four."""
-    means = _team_sums(design, teams) / np.bincount(teams)[:, None]
+    means = group_sums(teams, design, teams.max() + 1) / np.bincount(teams)[:, None]
     within = np.linalg.matrix_rank(design - means[teams], tol=1e-6)
     needed = max(design.shape[1] - int(within) + 2, _FEWEST_TEAMS)
     return max(needed, len(means) + design.shape[1] + 2 - len(design))
@@ -169,7 +170,7 @@ def fit(
     if (count := teams.max() + 1) < (needed := teams_needed(design, teams)):
         raise FitError(f"Too few teams: this model needs {needed}, and has {count}.")
     coefficients = _coefficients(design, outcome, binary)
-    fitted = _predicted(design, coefficients, binary)
+    fitted = _inverse_link(design @ coefficients, binary)
     sqrt_w = np.sqrt(fitted * (1 - fitted)) if binary else np.ones(len(outcome))
     residuals = (outcome - fitted) / sqrt_w
     if np.abs(residuals).max() <= _SINGULAR * np.abs(outcome).max():
@@ -180,8 +181,8 @@ def fit(
     # Q_g' f(Q_g Q_g') = f(Q_g' Q_g) Q_g', so A_g needs only the eigenvalues of the small matrix
     # Q_g' Q_g: the team's leverages.
     size = design.shape[1]
-    raw_scores = _team_sums(q * residuals[:, None], teams)
-    grams = np.stack([_team_sums(q * q[:, [k]], teams) for k in range(size)], axis=1)
+    raw_scores = group_sums(teams, q * residuals[:, None], count)
+    grams = np.stack([group_sums(teams, q * q[:, [k]], count) for k in range(size)], axis=1)
     leverages, eigenvectors = np.linalg.eigh(grams)
     estimable = leverages < 1 - _SINGULAR
     inflation = np.where(estimable, 1 / np.maximum(1 - leverages, _SINGULAR), 0)
@@ -194,7 +195,7 @@ def fit(
     dispersion = 1 if binary else residuals @ residuals / (len(outcome) - size)
     people = None
     if members is not None:
-        sums = _team_sums(q, teams)
+        sums = group_sums(teams, q, count)
         adjusted_sums = np.einsum("gij,gj->gi", matrix(np.sqrt(inflation)), sums)
         people = SharedPeople(members, teams, residuals, sums, adjusted_sums)
     return Fit(
@@ -213,7 +214,7 @@ def fit(
 
 def fitted_values(design: np.ndarray, outcome: np.ndarray, *, binary: bool) -> np.ndarray:
     """What a model of these columns predicts for its own rows."""
-    return _predicted(design, _coefficients(design, outcome, binary), binary)
+    return _inverse_link(design @ _coefficients(design, outcome, binary), binary)
 
 
 def r_squared(outcome: np.ndarray, predicted: np.ndarray) -> float:
@@ -240,14 +241,6 @@ def cross_validated(
         folds = (teams != team for team in range(len(leave_out)))
         leave_out = np.array([_coefficients(design[at], outcome[at], binary) for at in folds])
     return r_squared(outcome, _inverse_link(np.sum(design * leave_out[teams], axis=1), binary))
-
-
-def _team_sums(values: np.ndarray, teams: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.bincount(teams, column) for column in values.T])
-
-
-def _predicted(design: np.ndarray, coefficients: np.ndarray, binary: bool) -> np.ndarray:
-    return _inverse_link(design @ coefficients, binary)
 
 
 def _inverse_link(linear: np.ndarray, binary: bool) -> np.ndarray:

@@ -17,12 +17,12 @@ import pandas as pd
 from entrain_core.measures.arrays import group_sums
 from entrain_core.stats import fitting
 from entrain_core.stats.design import Condition, DesignData
+from entrain_core.stats.exact import RARE_LEVEL
 from entrain_core.stats.fitting import Estimate, Fit, FitError
 
 CHANCE = "chance"
 ALL_LEVELS, TREND, THE_OTHERS = "all levels", "trend", "the others"
 _MOST_INTERACTION_COLUMNS = 24
-_RARE_LEVEL = "Too few teams: a test needs at least two with a score in each level."
 
 
 class Term(NamedTuple):
@@ -135,7 +135,7 @@ class ConditionModel:
             used = used & (self._teams_in(codes + 1, used)[codes + 1] >= 2)
         teams = np.unique(self.teams[used])
         if not used.any():
-            contrasts: dict[Term, np.ndarray | str] = dict.fromkeys(self.terms, _RARE_LEVEL)
+            contrasts: dict[Term, np.ndarray | str] = dict.fromkeys(self.terms, RARE_LEVEL)
             return _Structure(Fitted(None, contrasts, used, teams), teams, np.asarray, teams)
         present = {name: np.unique(codes[used]) for name, codes in self._codes.items()}
         _, firsts, group, sizes = np.unique(
@@ -166,7 +166,7 @@ class ConditionModel:
         reasons = {}
         for name in self.frame:
             if name not in blocks or not np.ptp(blocks[name], axis=0).all():
-                reasons[name] = _RARE_LEVEL if name in present else "It is the same in every row."
+                reasons[name] = RARE_LEVEL if name in present else "It is the same in every row."
             elif rank() - rank(without=name) < blocks[name].shape[1]:
                 reasons[name] = (
                     "It can't be told apart from the other conditions and the covariates: they "
@@ -203,7 +203,7 @@ class ConditionModel:
         """``picks`` selects each block's coefficients."""
         if not self.conditions:
             return {AGAINST_CHANCE: picks["1"]}
-        found: dict[Term, np.ndarray | str] = dict.fromkeys(self.terms, _RARE_LEVEL)
+        found: dict[Term, np.ndarray | str] = dict.fromkeys(self.terms, RARE_LEVEL)
         named = dict(zip(self.frame, self.conditions, strict=True))
         for name, condition in named.items():
             if name in reasons:

@@ -23,7 +23,6 @@ from entrain_core.stats.options import ALPHA, Design, StatisticsOptions
 from entrain_core.stats.predictors import CHANCE_LEVEL, CONVERSATION, OWN, OutcomeData
 from entrain_core.stats.primary import EXPLORATORY, PRIMARY, primary_measures, status_of
 from entrain_core.stats.regression import FIT_COLUMNS, Model, regress
-from entrain_core.stats.variables import Outcome
 
 _RAW = ("beta", "ci_low", "ci_high", "p", "r2", "f", "f_df1", "f_df2", "p_classical", "n")
 REGRESSION_COLUMNS = [
@@ -136,7 +135,7 @@ def _recheck(
     values = outcome.rows["value"]
 
     def refit(y: pd.Series, x: pd.DataFrame, held: pd.DataFrame) -> Estimate:
-        changed: Outcome = replace(outcome, rows=outcome.rows.assign(value=y))
+        changed = replace(outcome, rows=outcome.rows.assign(value=y))
         return regress(changed, x, held, validate=False).test(name)
 
     whole = regress(outcome, *columns, validate=False)

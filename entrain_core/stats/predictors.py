@@ -35,7 +35,7 @@ class OutcomeData:
     covariates: pd.DataFrame
     held_names: list[str]
     variants: list[Scores]
-    team_kind: str = "team"
+    team_kind: str
 
     def companions(self, predictor: str) -> list[str]:
         """The predictors of one model. A speaker's own and their partners' adaptation share one."""

@@ -42,10 +42,10 @@ def recheck(effect: float, *checks: Iterable[Callable[[], Estimate]]) -> dict[st
     return found | {"recheck": f"fails {', and '.join(failed)}" if failed else HOLDS}
 
 
-def ranks(values: np.ndarray, *, signed: bool = False) -> np.ndarray:
-    """Ranks of each column. Signed ranks keep 0 in its place, as in Wilcoxon's test."""
-    ranked = pd.DataFrame(np.abs(values) if signed else values).rank().to_numpy()
-    return ranked.reshape(values.shape) * (np.sign(values) if signed else 1)
+def ranks(values: np.ndarray, *, signed: bool) -> np.ndarray:
+    """Signed ranks keep 0 in its place, as in Wilcoxon's test."""
+    ranked = pd.Series(np.abs(values) if signed else values).rank().to_numpy()
+    return ranked * np.sign(values) if signed else ranked
 
 
 def most_influential(influence: np.ndarray) -> np.ndarray:

@@ -56,7 +56,7 @@ def select(
     outcome: np.ndarray,
     teams: np.ndarray,
     covariates: np.ndarray,
-    permutations: int = 1_999,
+    permutations: int,
     seed: int = 0,
 ) -> Selection:
     """Select among columns with no missing values. ``teams`` numbers each row's team from 0.
@@ -186,10 +186,7 @@ def correlation_table(scores: Scores, data: DesignData, options: StatisticsOptio
 
 
 def stepwise_table(
-    scores: Scores,
-    outcome: Outcome,
-    covariates: pd.DataFrame,
-    options: StatisticsOptions,
+    scores: Scores, outcome: Outcome, covariates: pd.DataFrame, options: StatisticsOptions
 ) -> pd.DataFrame:
     """Table 3: a row per selected variable of each model that the study has the measures for.
 
@@ -198,7 +195,6 @@ def stepwise_table(
     """
     if outcome.unit == "speaker":
         outcome, covariates = _per_conversation(outcome, covariates)
-    outcome = Outcome(outcome.name, outcome.rows, event="")
     permutations = min(options.permutations, _MAX_PERMUTATIONS)
     models, held = {}, ", ".join(map(str, covariates))
     for title, features in MODELS.items():
@@ -227,10 +223,7 @@ def _per_conversation(outcome: Outcome, covariates: pd.DataFrame) -> tuple[Outco
 
 
 def _stepwise_rows(
-    outcome: Outcome,
-    candidates: pd.DataFrame,
-    covariate_table: pd.DataFrame,
-    permutations: int,
+    outcome: Outcome, candidates: pd.DataFrame, covariate_table: pd.DataFrame, permutations: int
 ) -> list[dict[str, Any]]:
     x = candidates.reindex(outcome.rows["conversation"]).dropna(axis="columns", how="all")
     y, covariates = outcome.rows["value"].to_numpy(), covariate_table.to_numpy(dtype=float)
