@@ -253,6 +253,20 @@ class DesignData:
         return pd.DataFrame(varying, keys.index, dtype=float)
 
     @cached_property
+    def conditions_of_hosts(self) -> list[str]:
+        """The conditions in which each host has one level, and which so compare the hosts."""
+        speakers = self.corpus.speakers
+        seats = speakers[speakers["person"].isin(self.hosts)]
+        levels = (
+            (each.name, each.at(seats).groupby(seats["person"]))
+            for each in self.conditions
+            if not each.is_directed
+        )
+        return [
+            name for name, own in levels if own.nunique().max() == 1 and own.first().nunique() > 1
+        ]
+
+    @cached_property
     def members(self) -> "csr_array | None":
         """1 for each team and each of its people who is in another team too; None if nobody is.
 

@@ -6,7 +6,7 @@ the covariates and the hosts. A condition's effect is therefore its mean over th
 levels. Errors are those of :mod:`entrain_core.stats.fitting`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
@@ -186,8 +186,7 @@ class ConditionModel:
             else:
                 blocks[name] = every[name]
         if self.hosts.shape[1]:
-            block = np.column_stack([np.ones(len(sizes)), means(self.hosts.to_numpy())])
-            block = block[:, fitting.independent_columns(block)[1:]]
+            block = _host_contrasts(means(self.hosts.to_numpy()), blocks.values())
             blocks |= {"hosts": block} if fits_beside_the_rest(block) else {}
 
         design = np.hstack(list(blocks.values()))
@@ -289,3 +288,18 @@ def _interaction(a: Condition, b: Condition) -> Term:
         return Term(f"{a.name}:{b.name}", "interaction", ALL_LEVELS)
     names = (" minus ".join(each.levels[::-1]) or TREND for each in (a, b))
     return Term(f"{a.name}:{b.name}", "interaction", *names)
+
+
+def _host_contrasts(hosts: np.ndarray, blocks: Iterable[np.ndarray]) -> np.ndarray:
+    """The differences between hosts that the model's ``blocks`` don't already stand for.
+
+    If each host has one level of a condition, these are the differences within its levels.
+    """
+    hosts = np.column_stack([np.ones(len(hosts)), hosts])
+    rank = len(fitting.independent_columns(hosts))
+    of_hosts = np.hstack(
+        [b for b in blocks if len(fitting.independent_columns(np.hstack([hosts, b]))) == rank]
+    )
+    both = np.hstack([of_hosts, hosts])
+    new = both[:, [n for n in fitting.independent_columns(both) if n >= of_hosts.shape[1]]]
+    return new - of_hosts @ np.linalg.lstsq(of_hosts, new)[0]

@@ -330,3 +330,16 @@ def test_a_name_given_twice_counts_once():
     corpus, values = with_columns(designs.separate(12, 1), arm=[*"xz"] * 6), noise(24)
     twice = under(corpus, values, conditions=["arm", "arm"], primary=[KEY, KEY])
     pd.testing.assert_frame_equal(twice, under(corpus, values, conditions="arm"))
+
+
+def test_hosts_are_held_constant_beside_a_condition_that_goes_with_them():
+    host, client = np.arange(80) % 4, np.arange(80) // 4
+    is_video = np.where(host % 2, client < 16, client < 4)  # Mostly with hosts 1 and 3.
+    medium = np.where(is_video, "video", "phone")
+    corpus = with_columns(designs.hosted(4, 80), clinic=np.where(host < 2, "a", "b"), medium=medium)
+    values = np.repeat(np.array([0, 3, 1, 4])[host] + noise(80) / 100, 2)
+    tests = under(corpus, values, conditions=["clinic", "medium"])["effect"].abs()
+    assert tests["medium", "difference"].item() == pytest.approx(0, abs=0.02)
+    assert tests["clinic", "difference"].item() == pytest.approx(1, abs=0.02)
+    data = DesignData(corpus, Design(conditions=["clinic", "medium"]))
+    assert data.conditions_of_hosts == ["clinic"]
