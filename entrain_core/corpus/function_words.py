@@ -59,12 +59,7 @@ FUNCTION_WORDS = frozenset[str]().union(*CATEGORIES.values())
 _ALSO_FOREIGN = """a also am an are as at be bit but by can cause do dont em even for had half he
     her i im in is just me mine most my no of on or over past per so still till to under us via was
     we will ya"""
-_ENGLISH_MARKERS = FUNCTION_WORDS.difference(_ALSO_FOREIGN.split()) | {
-    "yeah",
-    "yes",
-    "know",
-    "think",
-}
+_ENGLISH_MARKERS = (FUNCTION_WORDS | {"yeah", "yes", "know", "think"}) - {*_ALSO_FOREIGN.split()}
 # About a third of the words of English conversation are in _ENGLISH_MARKERS.
 _MIN_SHARE = 0.08
 _MIN_WORDS = 50

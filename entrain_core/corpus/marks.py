@@ -118,6 +118,5 @@ def brackets_hold_speech(text: pd.Series) -> bool:
     unknown = [re.findall(r"\w+", found) for found in bracketed if not re.search(_NOISE, found)]
     familiar = sum(2 * sum(word in outside for word in words) >= len(words) for words in unknown)
     inside_words = len(re.findall(r"\w\[\w+ [^\[\]\n]*\]|\[[^\[\]\n]* \w+\]\w", sample))
-    return bool(unknown) and familiar + inside_words >= max(2, len(bracketed) / 2) - (
-        inside_words > 0
-    )
+    needed = max(2, len(bracketed) / 2) - (inside_words > 0)
+    return bool(unknown) and familiar + inside_words >= needed

@@ -23,7 +23,7 @@ WORD_EDGES = ' ,.;:!?"“”„«»¿¡()…。，？！'
 _APOSTROPHES = str.maketrans("’‘ʼ´`‐‑", "'''''--")
 
 # Thai, Lao, Myanmar, Khmer, kana and Han: scripts that put no spaces between words.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 
 
 @dataclass(frozen=True)
@@ -81,14 +81,14 @@ def words_of(text: str) -> list[str]:
     if text.isascii() and text.isalnum():
         return [text.lower()]
     runs = _word_pattern().findall(normalized(text))
-    if not _UNSPACED.search("".join(runs)):
+    if not UNSPACED.search("".join(runs)):
         return runs
     from icu4py.breakers import WordBreaker
 
     return [
         word
         for run in runs
-        for piece in (WordBreaker(run, "") if _UNSPACED.search(run) else [run])
+        for piece in (WordBreaker(run, "") if UNSPACED.search(run) else [run])
         for word in _word_pattern().findall(piece)
     ]
 

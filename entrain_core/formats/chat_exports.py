@@ -6,7 +6,6 @@ Only what people typed themselves is read: no notices, reactions, quotes or forw
 import html
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from math import nan
@@ -102,17 +101,15 @@ def _app_of(data: Any) -> str:
         return ""
     if any(isinstance(m, dict) and m.get("type") == "message" and "ts" in m for m in messages[:20]):
         return _SLACK
-    if (
-        isinstance(data, dict)
-        and "participants" in data
-        and {"sender_name", "senderName"} & {*first}
-    ):
+    if not isinstance(data, dict):
+        return ""
+    if "participants" in data and {"sender_name", "senderName"} & {*first}:
         return _MESSENGER
-    if isinstance(data, dict) and {"guild", "channel"} <= {*data} and "author" in first:
+    if {"guild", "channel"} <= {*data} and "author" in first:
         return _DISCORD
     has_sender = {"from", "actor", "action"} & {*first}
     is_telegram = first.get("type") in ("message", "service") and "date" in first and has_sender
-    return _TELEGRAM if is_telegram and isinstance(data, dict) else ""
+    return _TELEGRAM if is_telegram else ""
 
 
 def _companions(exports: dict[File, str], files: list[File]) -> list[File]:
@@ -157,13 +154,8 @@ def _typed_rows(
 ) -> list[Row]:
     """A row for each message that somebody typed. ``names`` are from :func:`_slack_names`."""
     path = PurePosixPath(file.name)
-    readers: dict[str, Callable[[], list[Row]]] = {
-        _SLACK: lambda: _slack(data, path, names),
-        _MESSENGER: lambda: _messenger(data, path),
-        _TELEGRAM: lambda: _telegram(data, path),
-        _DISCORD: lambda: _discord(data, path),
-    }
-    rows = readers[app]()
+    readers = {_MESSENGER: _messenger, _TELEGRAM: _telegram, _DISCORD: _discord}
+    rows = _slack(data, path, names) if app == _SLACK else readers[app](data, path)
     typed = [row for row in rows if row["speaker"] and row["text"]]
     message = "left out {} with no words of the sender's own, such as notices and bots' posts."
     report.tally(file.name, len(rows) - len(typed), "message", message)
@@ -260,11 +252,8 @@ def _is_messenger_notice(message: Row, sender: str, text: str) -> bool:
 
 def _frame(text: str) -> str:
     """The words of a short text with an emoji among them; else empty. People put theirs last."""
-    return (
-        " ".join(re.findall(r"\w+", text))
-        if re.match(rf"\w.{{0,60}}{EMOJI}.{{0,9}}\w", text)
-        else ""
-    )
+    has_emoji = re.match(rf"\w.{{0,60}}{EMOJI}.{{0,9}}\w", text)
+    return " ".join(re.findall(r"\w+", text)) if has_emoji else ""
 
 
 def _reaction_frames(messages: list[Row]) -> set[str]:
@@ -306,9 +295,8 @@ def _telegram(data: Row, path: PurePosixPath) -> list[Row]:
             for each in (pieces if isinstance(pieces, list) else [pieces])
             if isinstance(each, str) or each.get("type") != "blockquote"
         )
-        is_typed = message.get("type") == "message" and not {"forwarded_from", "via_bot"} & {
-            *message
-        }
+        is_relayed = "forwarded_from" in message or "via_bot" in message
+        is_typed = message.get("type") == "message" and not is_relayed
         reply_to = None if "reply_to_peer_id" in message else message.get("reply_to_message_id")
         rows.append(
             {
@@ -334,13 +322,11 @@ def _discord(data: Row, path: PurePosixPath) -> list[Row]:
         author = message["author"]
         is_typed = message.get("type") in ("Default", "Reply") and not author.get("isBot")
         text = re.sub(r"(?ms)^>>> .*|^> [^\n]*", "", message.get("content") or "")
+        reference = message.get("reference") or {}
         rows.append(
             chat
             | {"speaker": names[author.get("id")], "text": text.strip() if is_typed else ""}
-            | {
-                "id": message.get("id"),
-                "reply_to": (message.get("reference") or {}).get("messageId"),
-            }
+            | {"id": message.get("id"), "reply_to": reference.get("messageId")}
             | _time(message.get("timestamp"))
         )
     return rows

@@ -14,8 +14,7 @@ _NAMES = {
     "locuteur hablante",
     "start": "start starttime timestampstart begin begintime onset sttime tmin xmin timestart "
     "tstart startat onsettime beg timestamp time datetime createdat sentat senttime timesent ts "
-    "from "
-    "beginn début",
+    "from beginn début",
     "end": "end endtime timestampend stop stoptime offset entime tmax xmax timeend tend endat "
     "offsettime finish to ende fin",
     "duration": "duration dur",

@@ -156,9 +156,6 @@ class ColumnRoles:
             self._words[name] = word_counts(cells).mean() if is_text else 0
         return self._words[name]
 
-    def _changes(self, name: str) -> int:
-        return int((self._filled[name] != self._filled[name].shift()).sum())
-
     def _by_name(self) -> None:
         def candidates(role: str) -> list[tuple[str, bool]]:
             return [
@@ -229,21 +226,16 @@ class ColumnRoles:
         size = len(self.sample)
         full = [name for name in self._unassigned() if len(self._filled[name]) > 0.7 * size]
         short = [name for name in full if self._mean_words(name) < 4]
-        most = {name: min(self._changes(name) - 1, max(size / 3, 6)) for name in short}
+        changes = {n: (self._filled[n] != self._filled[n].shift()).sum() for n in short}
+        most = {name: min(changes[name] - 1, max(size / 3, 6)) for name in short}
         taking_turns = [name for name in short if 1 < self._filled[name].nunique() <= most[name]]
         nameless = [name for name in short if name.startswith("column ") and self._mean_words(name)]
-        taking_turns.sort(key=self._changes, reverse=True)
-        taking_turns = [
-            name
-            for name in taking_turns
-            if 4 * self._changes(name) > self._changes(taking_turns[0])
-        ]
+        taking_turns.sort(key=changes.__getitem__, reverse=True)
+        taking_turns = [n for n in taking_turns if 4 * changes[n] > changes[taking_turns[0]]]
         if (text := self.text_column or "").startswith("column "):  # Labels follow the text.
             before = list(self.roles)[: list(self.roles).index(text)]
             levels = {name: self._filled[name].nunique() for name in taking_turns}
-            fewest = [
-                name for name in before if levels.get(name) == min(levels.values(), default=0)
-            ]
+            fewest = [n for n in before if levels.get(n) == min(levels.values(), default=0)]
             taking_turns = fewest or taking_turns
         self._assign("speaker", taking_turns or nameless[-1:], ambiguous=True)
 

@@ -27,20 +27,12 @@ _KEYS = ["_file", "_tab", "conversation", "_series", "speaker", "_fallback_speak
 _NOBODY = r"(?i:unknown|unidentified) (?i:speaker)|(?i:speaker) ?(?i:unknown|undefined|\?)|UU|\?"
 
 FILE_NAME = "file name"
-_JOINS = _SEPARATE, _ONE = "separate conversations", "one conversation"
+JOINS = _SEPARATE, JOINED = "separate conversations", "one conversation"
 
 # If a conversation comes in several formats, the first of these is read.
 _PREFERRED_FORMATS = (
-    ".textgrid",
-    ".eaf",
-    ".cha",
-    ".json",
-    ".stm",
-    ".xlsx",
-    ".csv",
-    ".vtt",
-    ".srt",
-    ".tsv",
+    *(".textgrid", ".eaf", ".cha", ".json", ".stm"),
+    *(".xlsx", ".csv", ".vtt", ".srt", ".tsv"),
 )
 
 
@@ -171,11 +163,8 @@ def _join_by_file_name(parts: list[Part], rows: pd.DataFrame, report: ImportRepo
     # "game_A" and "game_B" may be two games. Partners take turns, or the files name them.
     conversation_of = {part.file: name for name, members in groups.items() for part, _ in members}
     are_named = all(len(v) > 3 or p.speakers for members in groups.values() for p, v in members)
-    guess = _ONE if are_named or _take_turns(rows, conversation_of) else _SEPARATE
-    if (
-        report.choose("joins", "files named alike", guess, _JOINS, list(conversation_of))
-        == _SEPARATE
-    ):
+    guess = JOINED if are_named or _take_turns(rows, conversation_of) else _SEPARATE
+    if report.choose("joins", "files named alike", guess, JOINS, list(conversation_of)) != JOINED:
         return
     for conversation, members in groups.items():
         own = [min(part.speakers, default="") for part, _ in members]
@@ -309,11 +298,7 @@ def _unique_names(parts: list[Part]) -> list[str]:
 
 def _format_rank(part: Part) -> tuple[bool, int, str]:
     suffix = part.path.suffix.lower()
-    return (
-        not part.speakers,
-        _PREFERRED_FORMATS.index(suffix) if suffix in _PREFERRED_FORMATS else 99,
-        part.file,
-    )
+    return not part.speakers, (*_PREFERRED_FORMATS, suffix).index(suffix), part.file
 
 
 def _bigrams(rows: pd.DataFrame) -> dict[tuple[str, str], set[str]]:
@@ -338,4 +323,4 @@ def _is_copy(part: Part, other: Part, bigrams: dict[tuple[str, str], set[str]]) 
     is_other = (part.speakers, part.stem) != (other.speakers, other.stem)
     if is_other and part.path.suffix == other.path.suffix:
         return False
-    return bool(one) and len(one & two) >= 0.7 * min(len(one), len(two)) > 0
+    return len(one & two) >= 0.7 * min(len(one), len(two)) > 0

@@ -17,7 +17,7 @@ from entrain_core.formats.files import File
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.formats.rows import Row, timed
 
-_MS98 = re.compile(r"(sw\d+)([AB])-ms98-a-(\d+)\s+(\S+)\s+(\S+)\s*(.*)")
+_MS98 = re.compile(r"(sw\d+)([AB])-ms98-a-\d+\s+(\S+)\s+(\S+)\s*(.*)")
 _MS98_MARKS = [
     (r"\[laughter-([^\s\[\]]*(?:\[[^\s\[\]]*\][^\s\[\]]*)*)\]", r"\1"),
     (r"\[([^\s\[\]/]+)/[^\s\[\]]+\]", r"\1"),  # What was said, and what was meant.
@@ -76,7 +76,7 @@ def read_switchboard(file: File, report: ImportReport) -> list[Row]:
     return [
         row | kind | timed(start, end)
         | {"conversation": call, "_series": call, "speaker": side, "text": text}
-        for row, (call, side, _, start, end, written) in lines
+        for row, (call, side, start, end, written) in lines
         if (text := _plain(written, _MS98_MARKS))
     ]  # fmt: skip
 

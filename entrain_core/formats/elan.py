@@ -76,12 +76,8 @@ def _document_tiers(document: Any) -> list[Tier]:
         labels = {key: a[2] for key, a in aligned.items()} | {k: r[1] for k, r in referring.items()}
         items = [(*spans[key], label.strip()) for key, label in labels.items()]
         parent = tiers.get(attributes.get("PARENT_REF"))
-        tiers[name] = Tier(
-            name,
-            sorted(items, key=lambda item: item[0]),
-            attributes.get("PARTICIPANT") or "",
-            parent,
-        )
+        items.sort(key=lambda item: item[0])
+        tiers[name] = Tier(name, items, attributes.get("PARTICIPANT") or "", parent)
     return list(tiers.values())
 
 

@@ -45,11 +45,8 @@ def read_exmaralda(file: File, report: ImportReport) -> list[Row]:
             spans.append([start, end, text])
         fields = {"speaker": speaker, "_kind": kind, "_tier": category, "_media": media}
         placed += [
-            (
-                order[start],
-                fields | {"start": times[start], "end": times[end], "text": text.strip()},
-            )
-            for start, end, text in spans
-            if text.strip() and kind not in ("ignored", "speaker names")
+            (order[start], fields | {"start": times[start], "end": times[end], "text": text})
+            for start, end, written in spans
+            if (text := written.strip()) and kind not in ("ignored", "speaker names")
         ]
     return [row for _, row in sorted(placed, key=lambda pair: pair[0])]

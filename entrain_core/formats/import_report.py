@@ -154,7 +154,7 @@ class ImportReport:
             self.record(file, "can't be read")
 
     @contextmanager
-    def catch_errors(self, file: str, kind: str = "its format") -> Iterator[None]:
+    def catch_errors(self, file: str, kind: str) -> Iterator[None]:
         """Record any exception in the block as this file's problem."""
         try:
             yield

@@ -19,15 +19,8 @@ from entrain_core.formats.sense import check_count_read, count_words
 from entrain_core.formats.sheets import Sheet, too_wide_error
 
 _LISTS = (
-    "segments",
-    "utterances",
-    "transcript",
-    "turns",
-    "messages",
-    "dialogue",
-    "chunks",
-    "words",
-    "data",
+    *("segments", "utterances", "transcript", "turns", "messages"),
+    *("dialogue", "chunks", "words", "data"),
 )
 _CONVOKIT = {"conversations": "conversation", "speakers": "speaker", "users": "speaker"}
 _VAGUE_ACTS = ("other", "filler_disfluency")
@@ -100,9 +93,7 @@ def _check_words(data: Any, sheet: Sheet, report: ImportReport) -> None:
     counts: Counter[tuple[str, ...]] = Counter()
     for path, text in _texts(data, ()):
         counts[path] += count_words([text])
-    if columns := columns_named("text", list(sheet.cells)) + columns_named(
-        "word", list(sheet.cells)
-    ):
+    if columns := [n for role in ("text", "word") for n in columns_named(role, list(sheet.cells))]:
         read = max(count_words(sheet.cells[name].dropna().tolist()) for name in columns)
         check_count_read(sheet.file, read, max(counts.values(), default=0), report)
 

@@ -48,8 +48,8 @@ def parse_json(text: str) -> Any:
     """One JSON value, or a list of consecutive values, as in JSON Lines."""
     decoder, values, position = json.JSONDecoder(strict=False), [], 0
     try:
-        while (position := _skip_space(text, position)) < len(text):
-            value, position = decoder.raw_decode(text, position)
+        while next_value := _NOT_SPACE.search(text, position):
+            value, position = decoder.raw_decode(text, next_value.start())
             values.append(value)
     except json.JSONDecodeError as error:
         found = f"This is not valid JSON: {error.msg}"
@@ -61,11 +61,6 @@ def parse_json(text: str) -> Any:
     if _depth(values) > limits.NESTING_DEPTH:
         raise nesting_error()
     return values[0] if len(values) == 1 else values
-
-
-def _skip_space(text: str, position: int) -> int:
-    found = _NOT_SPACE.search(text, position)
-    return found.start() if found else len(text)
 
 
 def _depth(values: list[Any]) -> int:

@@ -69,7 +69,7 @@ def extract_metadata(
 ) -> tuple[pd.DataFrame, Metadata]:
     """Move the columns that are constant within a conversation or speaker to their tables."""
     fixed = (*COLUMNS["utterances"], *UTTERANCE_COLUMNS)
-    if "reply_to" in utterances and utterances["reply_to"].count():
+    if "reply_to" in utterances:
         fixed += ("id", "reply_to")  # These stay text, so that they can be matched.
     own = [name for name in utterances if name not in fixed and not name.startswith("_")]
     pair, pair_firsts = distinct(utterances, SPEAKER_KEY)
@@ -98,12 +98,8 @@ def extract_metadata(
         cells = pd.Series(constant, level.table.index, name=name)
         level.table[name] = cells if is_name else infer_type(cells, as_written, report)
         utterances = utterances.drop(columns=name)
-    placed = [
-        (t, name)
-        for t in (conversations.table, speakers.table, utterances)
-        for name in own
-        if name in t
-    ]
+    tables = conversations.table, speakers.table, utterances
+    placed = [(table, name) for table in tables for name in own if name in table]
     columns = without_missing_codes([t[name] for t, name in placed], "the transcripts", report)
     for (table, name), column in zip(placed, columns, strict=True):
         table[name] = column

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, permutations
 from pathlib import PurePosixPath
 
@@ -219,18 +219,13 @@ class KeyFinder:
             key: Key | None = Key((str(self.team),), names.find_all(self.cells[self.team]))
         else:
             key = self._guess(self.free, "team", names)
-        if not key or key.members.count() < (
-            rival.members.count() if rival and is_of_groups else 1
-        ):
-            return None
-        return Key(key.columns, key.members, teams)
+        fewest = rival.members.count() if rival and is_of_groups else 1
+        return replace(key, groups=teams) if key and key.members.count() >= fewest else None
 
     def _spellings(self, speaker: str) -> list[str]:
         """A speaker's names in the files, before the user renamed any, and its name now."""
-        return [
-            *(old for old, new in self.report.reading.speakers.items() if new == speaker),
-            speaker,
-        ]
+        renamed = self.report.reading.speakers
+        return [*(old for old, new in renamed.items() if new == speaker), speaker]
 
     def _speaker_key(self, cells: pd.DataFrame) -> dict[str, Key]:
         aliases: dict[str, list[str]] = defaultdict(list)
@@ -271,23 +266,19 @@ class KeyFinder:
         """The order of the key's columns in which the most rows match."""
         keys = [Key(order, names.find_all(_joined(self.cells, order))) for order in orders]
         best, *others = sorted(keys, key=lambda key: -key.members.nunique())
-        for rival in others[:1]:
-            if (count := best.members.nunique()) and rival.members.nunique() == count:
-                return self._ask_order(best, rival)
-        return best if best.members.count() else None
-
-    def _ask_order(self, best: Key, rival: Key) -> Key:
-        if rival.members.equals(best.members):
+        if not best.members.count():
+            return None
+        rival = others[0] if others else best
+        if rival.members.nunique() < best.members.nunique() or rival.members.equals(best.members):
             return best
-        keys = {" + ".join(key.columns): key for key in (best, rival)}
-        first, second = keys
+        by_order = {" + ".join(key.columns): key for key in (best, rival)}
+        first, second = by_order
         example = best.members.dropna().iloc[0]
         question = f"A conversation's name such as {example!r} could be {first} or {second}"
         subject = f"order of the key in {self.file}"
-        choices, files = list(keys), [self.file]
-        return keys[
-            self.report.choose("metadata", subject, first, choices, files, question=question)
-        ]
+        choices, files = list(by_order), [self.file]
+        order = self.report.choose("metadata", subject, first, choices, files, question=question)
+        return by_order[order]
 
     def _guess(self, cells: pd.DataFrame, role: str, names: _NameIndex) -> Key | None:
         """The column that matches the most names. If that is ambiguous, the user is asked."""

@@ -18,13 +18,7 @@ from entrain_core.formats import chat_exports
 from entrain_core.formats.column_names import columns_named
 from entrain_core.formats.column_tiers import restore_columns
 from entrain_core.formats.conversations import assign_names, unify_acts
-from entrain_core.formats.files import (
-    JSON_SUFFIXES,
-    LEFT_OUT,
-    MEDIA_SUFFIXES,
-    File,
-    find_files,
-)
+from entrain_core.formats.files import JSON_SUFFIXES, LEFT_OUT, MEDIA_SUFFIXES, File, find_files
 from entrain_core.formats.frames import frame_sheet
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.formats.metadata import Metadata, extract_metadata, join_metadata
@@ -147,12 +141,8 @@ def _read(
     metadata_sheets += given
 
     if base is not None:
-        utterances, words, labels, recordings = (
-            base.utterances,
-            base.words,
-            base.labels,
-            base.recordings,
-        )
+        utterances, words, labels = base.utterances, base.words, base.labels
+        recordings = base.recordings
         metadata = Metadata(base.conversations.copy(), base.speakers.copy())
     elif sounds and not (rows or tables or report.problems or _has_timed_table(metadata_sheets)):
         utterances, recordings = read_untranscribed(sounds, report)
@@ -259,11 +249,8 @@ def _note_unused(report: ImportReport) -> None:
     tiers = [guess for guess in report.guesses.values() if guess.topic == "tiers"]
     if ignored := [guess.subject for guess in tiers if guess.value == "ignored"]:
         report.note(f"Tiers that were not used: {some(ignored, 12)}.")
-    transcripts = {kind.removeprefix("a ") for kind, _ in READERS.values()} - {
-        "CTM",
-        "timed words",
-        "Switchboard",
-    }
+    words_only = {"CTM", "timed words", "Switchboard"}
+    transcripts = {kind.removeprefix("a ") for kind, _ in READERS.values()} - words_only
     unused = [
         name
         for name, entry in report.files.items()

@@ -264,9 +264,7 @@ def _has_timed_words(records: list[Any]) -> bool:
 
 def _names_conversations(segments: Any) -> bool:
     """Whether the segments are of several conversations, which only a table can tell apart."""
-    records = (
-        [each for each in segments if isinstance(each, dict)] if isinstance(segments, list) else []
-    )
+    records = [s for s in segments if isinstance(s, dict)] if isinstance(segments, list) else []
     titles = columns_named("conversation", list(records[0]))[:1] if records else []
     return len({str(record.get(title)) for title in titles for record in records}) > 1
 
@@ -331,7 +329,7 @@ def _words(items: list[Row], unit: float) -> list[Row]:
             words[-1]["text"] += word["text"]
     # Google's streamed results each list all words so far, and the last knows the speakers best.
     places = [(w["start"], w["end"], w["text"]) if w["end"] else at for at, w in enumerate(words)]
-    is_repeating = len(set(places)) < 0.9 * len(words) and len({*places[:1]} & {*places[1:]}) > 0
+    is_repeating = len(set(places)) < 0.9 * len(words) and places[0] in places[1:]
     return list(dict(zip(places, words, strict=True)).values()) if is_repeating else words
 
 

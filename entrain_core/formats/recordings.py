@@ -264,10 +264,9 @@ def _open_audio(
         n: s for each in utterances["_media"].dropna().unique() for n, s in _linked(each).items()
     }
     by_stem = {name_key(_stem(name)): start for name, start in starts.items()}
-    for (
-        file
-    ) in files:  # A recording that was renamed starts when the linked ones do, if they agree.
-        usual = min(starts.values()) if len(set(starts.values())) == 1 else None
+    # A recording that was renamed starts when the linked ones do, if they agree.
+    usual = min(starts.values()) if len(set(starts.values())) == 1 else None
+    for file in files:
         start = starts.get(file.path.name, by_stem.get(name_key(file.path.stem), usual))
         if start is not None:
             file_offsets[file] = start

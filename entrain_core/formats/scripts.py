@@ -204,13 +204,13 @@ def _with_overlaps_apart(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
     rewritten = []
     for number, line in lines:
         first, *rest = _OVERLAP.split(line)
-        turn = _OWNER.match(first) if rest else None
-        rewritten.append((number, first.strip() if turn else line))
-        for name, text, after in (
-            zip(rest[::3], rest[1::3], rest[2::3], strict=True) if turn else ()
-        ):
+        if not (rest and (turn := _OWNER.match(first))):
+            rewritten.append((number, line))
+            continue
+        rewritten.append((number, first.strip()))
+        for name, text, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
             rewritten.append((number, f"{name}: {text.strip()}"))
-            if turn and after.strip():
+            if after.strip():
                 rewritten.append((number, f"{turn[1]}: {after.strip()}"))
     return rewritten
 

@@ -19,6 +19,7 @@ from entrain_core.formats.column_names import (
     plain_name,
 )
 from entrain_core.formats.column_roles import ColumnRoles
+from entrain_core.formats.conversations import JOINED, JOINS
 from entrain_core.formats.delimited import unguard
 from entrain_core.formats.files import LEFT_OUT
 from entrain_core.formats.import_report import PREVIEW_ROWS, ImportReport, TablePreview
@@ -32,7 +33,6 @@ _METADATA_FILE = re.compile(r"(?i)(?:^|/)(?:conversations|speakers|meta-?data)\.
 _LABELLED = r"(?s)^\s*([^\s:][^:]{0,39}?) ?: (.*)"
 _TRANSCRIPT, METADATA = "transcript", "metadata"
 KINDS = _TRANSCRIPT, METADATA, "ignored"
-_RUNNING_IDS = _SEPARATE, _ONE = "separate conversations", "one conversation"
 _RESERVED = {*NAMES, "spoken"} - {"id"}
 _TOTALS = r"(?i)(?:grand )?(?:totals?|sum|mean|average):?"
 
@@ -175,16 +175,15 @@ def _copy_columns(rows: pd.DataFrame, cells: pd.DataFrame, columns: ColumnRoles)
     """Copy each column under its role's name or its own, unless another step reads it."""
     naming = [name for name, role in columns.roles.items() if role in ("conversation", "team")]
     for name, role in columns.roles.items():
-        is_time = role in TIME_ROLES and name == columns[role]
         is_taken = name in _RESERVED or name in rows or name.startswith("_")
         is_taken |= name == "id" and columns["id"] not in (None, name)
         # One of several columns that name the conversation, such as its session, is metadata too.
         only_names = role == "conversation" and (len(naming) == 1 or is_taken)
         if only_names and plain_name(name) in GROUPS:  # One to a file, it may be a condition.
             only_names = cells[name].groupby(rows["_file"]).nunique().max() > 1
-        if role in ("ignored", "team") or is_time or only_names:
+        if role in ("ignored", "team", *TIME_ROLES) or only_names:
             continue
-        if role in ("other", "conversation", *TIME_ROLES) or role in rows:
+        if role in ("other", "conversation") or role in rows:
             column = _filled_down(cells[name], rows) if name in naming else unguard(cells[name])
             rows[f"{name.lstrip('_')} (given)" if is_taken else name] = column
         else:
@@ -256,7 +255,7 @@ def _join_running_ids(rows: pd.DataFrame, report: ImportReport) -> None:
             continue
         question = f"{some(parts.groups)} follow each other on one clock, with the same speakers"
         files, subject = [str(file)], f"ids in {file}"
-        if report.choose("joins", subject, _ONE, _RUNNING_IDS, files, question=question) == _ONE:
+        if report.choose("joins", subject, JOINED, JOINS, files, question=question) == JOINED:
             rows.loc[own.index, "conversation"] = PurePosixPath(str(file)).stem
             if "team" in rows:
                 rows.loc[own.index, "team"] = own["team"].iloc[0]

@@ -87,11 +87,8 @@ def _tiers(conversation: Corpus) -> Iterator[tuple[str, bool, list[Item]]]:
         own = utterances[utterances["speaker"] == speaker]
         if len(own):
             yield speaker, False, _items(own, text)
-            yield (
-                f"{speaker} - words",
-                False,
-                _items(words[words["speaker"] == speaker], words.word),
-            )
+            own_words = words[words["speaker"] == speaker]
+            yield f"{speaker} - words", False, _items(own_words, words["word"])
         acts = _items(own, utterances["dialogue_act"])
         if acts:
             yield f"{speaker} - acts", False, acts

@@ -72,7 +72,7 @@ def tier_rows(tiers: list[Tier], file: str, report: ImportReport) -> list[Row]:
     nonempty = [tier for tier in tiers if tier.items]
     _guess_by_name(tiers)
     _guess_by_content(nonempty)
-    _part_namesakes(nonempty)
+    _split_repeated_names(nonempty)
     renamed = sum(t.speaker == t.name != t.original_name for t in nonempty)
     message = "{} with the name of an earlier one became a further speaker, such as 'Name (2)'."
     report.tally(file, renamed, "tier", message, warning=True)
@@ -109,9 +109,7 @@ def _guess_by_name(tiers: list[Tier]) -> None:
     names = {tier.name for tier in tiers}
     for tier in tiers:
         tier.speaker, tier.kind = _from_name(tier.original_name, names)
-        if (
-            not tier.speaker and tier.name != tier.original_name
-        ):  # A second plain "words" is a partner's.
+        if not tier.speaker:  # A second plain "words" is a partner's, named by its number.
             tier.speaker = tier.name.removeprefix(tier.original_name).strip(" ()")
         inherited = tier.parent.speaker if tier.parent else ""
         tier.speaker = inherited or tier.participant.strip() or tier.speaker
@@ -145,7 +143,7 @@ def _share_overlapping(tier: Tier, other: Tier) -> float:
     return float(np.mean((before >= 0) & (reached[before] > [item[0] for item in tier.items])))
 
 
-def _part_namesakes(nonempty: list[Tier]) -> None:
+def _split_repeated_names(nonempty: list[Tier]) -> None:
     """Tiers of one name that take turns are two speakers. Those that overlap are one's layers."""
     first: dict[str, Tier] = {}
     for tier in (tier for tier in nonempty if tier.kind == "utterances"):
@@ -209,14 +207,13 @@ def _from_name(name: str, names: set[str]) -> tuple[str, str]:
 
 def _label_name(tier: Tier) -> str:
     """The tier's name without its speaker's."""
-    if (
-        kind := re.search(r"\((\D[^()]*)\)$", tier.original_name)
-    ) and " - " not in tier.original_name:
+    name = tier.original_name
+    if (kind := re.search(r"\((\D[^()]*)\)$", name)) and " - " not in name:
         return kind[1]
-    rest = tier.original_name.removeprefix(tier.speaker)
-    if rest == tier.original_name or rest[:1].isalnum():
-        rest = tier.original_name.removesuffix(tier.speaker)
-    return rest.strip(" -_.:@/()[]") or tier.original_name
+    rest = name.removeprefix(tier.speaker)
+    if rest == name or rest[:1].isalnum():
+        rest = name.removesuffix(tier.speaker)
+    return rest.strip(" -_.:@/()[]") or name
 
 
 def _speaker_at(names: list[tuple[float, float, str]], time: float) -> str | None:

@@ -2,8 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -32,9 +31,6 @@ DATE = rf"(?:{_DATE_IN_FIGURES}|(?:{_MONTH} \d{{1,2}},?|\d{{1,2}}[ -]{_MONTH})[ 
 _DATE_AND_TIME = rf"{DATE},?[ T]+\d{{1,2}}:\d\d.{{0,25}}"
 _DAY_FIRST = "day first"
 _ORDERS = _DAY_FIRST, "month first"
-# Returns a number for each cell's conversation. Called only if dates are ambiguous.
-ConversationNumbers = Callable[[], pd.Series] | None
-
 _RANGE = r"\[?(\d+:[\d:.,]+) ?(?:-|–|-->) ?(\d+:[\d:.,]+)\]?"
 _SPREADSHEET_DAYS = "days, as spreadsheets count"
 _SHIFTED_CLOCK = "minutes:seconds, stored as hours:minutes"
@@ -56,18 +52,19 @@ def parse_times(
     cells: pd.Series,
     report: ImportReport,
     files: Sequence[str] = (),
-    get_conversations: ConversationNumbers = None,
+    rows: pd.DataFrame | None = None,
 ) -> tuple[pd.Series, str]:
     """The times, NaN where a cell has none, and their form: "number", "clock" or "date".
 
-    Clock times are in seconds, and dates in seconds since 1970.
+    Clock times are in seconds, and dates in seconds since 1970. ``rows`` say which conversation
+    each cell is of; without them, all are of one.
     """
     if (plain := plain_numbers(cells)) is not None:
         return plain, "number"
     text = cells.str.strip()
     if text.dropna().head(20).str.fullmatch(_DATE_AND_TIME).any():
         dated = text.where(text.str.fullmatch(_DATE_AND_TIME))
-        return _dates(dated, report, files, get_conversations), "date"
+        return _dates(dated, report, files, rows), "date"
     parts = pc.extract_regex(pa.array(text), _CLOCK)
     hours, minutes, seconds, am_pm = (
         pd.Series(pc.struct_field(parts, name), cells.index, dtype="str")
@@ -87,14 +84,11 @@ def parse_times(
 
 
 def _dates(
-    text: pd.Series,
-    report: ImportReport,
-    files: Sequence[str],
-    get_conversations: ConversationNumbers,
+    text: pd.Series, report: ImportReport, files: Sequence[str], rows: pd.DataFrame | None
 ) -> pd.Series:
     """Seconds since 1970."""
     is_iso = re.match(r"\d{4}-", text.dropna().iloc[0])
-    day_first = not is_iso and _is_day_first(text, report, files, get_conversations)
+    day_first = not is_iso and _is_day_first(text, report, files, rows)
 
     def parsed(cells: pd.Series, layout: str | None) -> pd.Series:
         with warnings.catch_warnings(action="ignore"):
@@ -107,10 +101,7 @@ def _dates(
 
 
 def _is_day_first(
-    text: pd.Series,
-    report: ImportReport,
-    files: Sequence[str],
-    get_conversations: ConversationNumbers,
+    text: pd.Series, report: ImportReport, files: Sequence[str], rows: pd.DataFrame | None
 ) -> bool:
     """Whether dates have the day first. A number above 12 or dots decide; else the user does."""
     first = text.dropna().iloc[0]
@@ -120,9 +111,8 @@ def _is_day_first(
     if days_lead != months_lead:
         return bool(days_lead)
     # If each conversation is on one day, both orders give the same times from its start.
-    days = leading.assign(
-        conversation=get_conversations().loc[leading.index] if get_conversations else 0
-    ).drop_duplicates()
+    conversations = 0 if rows is None else conversation_numbers(rows).loc[leading.index]
+    days = leading.assign(conversation=conversations).drop_duplicates()
     if days["conversation"].is_unique and not days_lead:
         return False
     question = f"In dates such as {first!r}, the day or the month could come first"
@@ -181,9 +171,8 @@ def add_times(
     roles = [role for role in TIME_ROLES if role in columns][:2]
     values: dict[str, pd.Series] = {}
     forms: dict[str, str] = {}
-    get_conversations = partial(conversation_numbers, rows)
     for role in roles:
-        values[role], forms[role] = parse_times(columns[role], report, files, get_conversations)
+        values[role], forms[role] = parse_times(columns[role], report, files, rows)
         _mark_unparsed(columns[role], values[role], rows, report)
 
     guesses, ambiguity = _guess_units(values, forms, rows.get("text"))

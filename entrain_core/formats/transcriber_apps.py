@@ -44,19 +44,19 @@ def without_other_versions(files: list[File], report: ImportReport) -> list[File
         for key, each in versions.items()
     }
 
-    def original(file: File) -> File | None:
+    def original(file: File) -> File:
         path = PurePosixPath(file.name)
         for folder in path.parents[:2]:
             for app, (_, others) in _VERSIONS.items():
                 is_other = re.fullmatch(others, str(path.relative_to(folder)))
                 if (folder, app) in best and (is_other or file in versions[folder, app]):
                     return best[folder, app]
-        return None
+        return file
 
     kept = []
     for file in files:
-        if best and (first := original(file)) not in (None, file):
-            report.record(file.name, f"not used: goes with {first and first.name}")
+        if best and (first := original(file)) != file:
+            report.record(file.name, f"not used: goes with {first.name}")
         else:
             kept.append(file)
     return kept

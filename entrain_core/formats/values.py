@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entrain_core.corpus.missing import is_missing
+from entrain_core.corpus.words import UNSPACED
 from entrain_core.formats.column_names import NAME_COLUMNS, named_unit
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.wording import some
@@ -198,7 +199,7 @@ def _label(cells: pd.Series, files: Sequence[str]) -> str:
 
 def word_counts(text: pd.Series) -> pd.Series:
     """Approximate words per text. In scripts without spaces, two characters count as a word."""
-    unspaced = text.str.count("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+    unspaced = text.str.count(UNSPACED.pattern)
     return text.str.strip().str.count(" ") + 1 + unspaced // 2
 
 
