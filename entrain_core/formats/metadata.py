@@ -52,16 +52,18 @@ class _Level:
     of_utterance: np.ndarray
     firsts: np.ndarray
 
-    def is_constant(self, codes: np.ndarray, is_name: bool) -> bool:
-        """Whether a column is constant within each row of the table. A code of -1 is blank.
+    def constants(self, codes: np.ndarray, is_name: bool) -> np.ndarray | None:
+        """A column's code for each row of the table; None if it varies within one. -1 is blank.
 
         Blanks don't count in a column of names, or in one that is filled on first utterances only.
         """
         first, filled = codes[self.firsts], codes >= 0
+        if is_name:
+            first[self.of_utterance[filled]] = codes[filled]
         differs = codes != first[self.of_utterance]
         if is_name or filled.sum() == (first >= 0).sum():
             differs &= filled
-        return not differs.any() and (is_name or len(self.firsts) < len(codes))
+        return first if not differs.any() and (is_name or len(first) < len(codes)) else None
 
 
 def extract_metadata(
@@ -80,24 +82,27 @@ def extract_metadata(
     )
     as_written = utterances[own]
     for name in own:
-        codes, values = pd.factorize(utterances[name])
+        is_name = name in NAME_COLUMNS
+        column = _without_missing(utterances[name].astype("str")) if is_name else utterances[name]
+        codes, values = pd.factorize(column)
         if values.empty:  # A feature that is blank throughout is missing, and not unknown.
             is_own = name not in (*NAME_COLUMNS, "id", "reply_to")
             blank = utterances.assign(**{name: np.nan})
             utterances = blank if is_own else utterances.drop(columns=name)
             continue
-        is_name = name in NAME_COLUMNS
         if is_name or len(values) < _MAX_LEVELS:
             codes, values = _unify_levels(codes, values, name == "team")
         levels = [speakers] if name in ("role", "person") else [conversations, speakers]
-        level = next((each for each in levels if each.is_constant(codes, is_name)), None)
-        if level is None:
+        for level in levels:
+            if (constant := level.constants(codes, is_name)) is not None:
+                cells = pd.Series(
+                    values.take(constant, fill_value=np.nan), level.table.index, name=name
+                )
+                level.table[name] = cells if is_name else infer_type(cells, as_written, report)
+                utterances = utterances.drop(columns=name)
+                break
+        else:
             utterances[name] = infer_type(utterances[name], as_written, report)
-            continue
-        constant = values.take(codes[level.firsts], fill_value=np.nan)
-        cells = pd.Series(constant, level.table.index, name=name)
-        level.table[name] = cells if is_name else infer_type(cells, as_written, report)
-        utterances = utterances.drop(columns=name)
     tables = conversations.table, speakers.table, utterances
     placed = [(table, name) for table in tables for name in own if name in table]
     columns = without_missing_codes([t[name] for t, name in placed], "the transcripts", report)
@@ -107,6 +112,10 @@ def extract_metadata(
     return utterances, Metadata(
         conversations.table.reset_index(drop=True), named.reset_index(drop=True)
     )
+
+
+def _without_missing(text: pd.Series) -> pd.Series:
+    return text.mask(is_missing(text) & ~text.isin(_GIVEN_NAMES))
 
 
 def _unify_levels(
@@ -292,8 +301,7 @@ def _parse_values(
             cells[name] if name in titles else infer_type(cells[name], cells, report, files[:1])
         )
         if column.dtype == "str":
-            column = column.mask(is_missing(column) & ~column.isin(_GIVEN_NAMES))
-            column = unify_spelling(column, unpadded=titles.get(name) == "team")
+            column = unify_spelling(_without_missing(column), unpadded=titles.get(name) == "team")
         title = titles.get(
             name, f"{name} (given)" if name in (*SPEAKER_KEY, *NAME_COLUMNS) else name
         )

@@ -367,3 +367,21 @@ def test_a_sheet_for_each_dyad_meets_a_survey_of_dyads_and_runs(tmp_path):
         for run in (1, 2)
         for dyad in (1, 2, 3)
     ]
+
+
+@pytest.mark.parametrize("opener", ["A", "host"])
+def test_a_blank_in_a_conversations_first_row_keeps_its_team(tmp_path, opener):
+    rows = [
+        (f"c{n}", n // 2 if at else "", who, "we go left")
+        for n in range(4)
+        for at, who in enumerate([opener, *"BAB"])
+    ]
+    corpus = clean(tmp_path, {"t.csv": table(rows, ("conversation", "team", "speaker", "text"))})
+    assert corpus.conversations.team.tolist() == ["0", "0", "1", "1"]
+
+
+def test_na_in_a_transcript_names_no_team_and_no_person(tmp_path):
+    rows = [(f"c{n}", "NA", "NA", who, "we go left") for n in range(3) for who in "ABAB"]
+    header = ("conversation", "team", "person", "speaker", "text")
+    corpus = clean(tmp_path, {"t.csv": table(rows, header)})
+    assert (corpus.conversations.team.nunique(), corpus.speakers.person.nunique()) == (3, 6)
