@@ -20,6 +20,7 @@ from entrain_core.wording import counted, some
 _CROWD, _MAX_SPEAKERS = "many speakers", 40
 _MIN_SHARE_READ = 0.8
 _MIN_LOST_WORDS = 10
+_MIN_RESTART_SECONDS = 10
 # Fewer groups than this are the levels of a condition, unless the column's name says otherwise.
 _MIN_GROUPS, _MIN_NAMED_GROUPS = 5, 3
 _TEAMS, _PEOPLE, _OTHER = "teams", "people", "something else"
@@ -48,7 +49,7 @@ def check_count_read(file: str, read: int, present: int, report: ImportReport) -
 
 
 def check_utterances(utterances: pd.DataFrame, report: ImportReport) -> None:
-    """Ask about crowds, speakers who look like words, and conversations that look like turns."""
+    """Ask about speakers, conversations, clocks and marks that look misread."""
     if any(guess.topic == "columns" for guess in report.questions):
         return  # The answers will change who speaks where.
     for subject, question, conversations in _oddities(utterances):
@@ -102,6 +103,15 @@ def _oddities(utterances: pd.DataFrame) -> Iterator[tuple[str, str, pd.Index]]:
         )
         yield "conversations of one utterance", question, single
 
+    if len(restarts := _clock_restarts(utterances)):
+        first = restarts.iloc[0]
+        question = (
+            f"The clock goes back at line {first['_line']:.0f} of {first['_file']}, so sorting by "
+            "time would shuffle what comes before and after. Make two conversations of them, let "
+            "the times run on or add their dates, or confirm that the times give the right order"
+        )
+        yield "clocks that go back", question, pd.Index(restarts["conversation"])
+
     sample = utterances.iloc[:: len(utterances) // 2000 + 1]
     written, spoken = (count_words(sample[name].tolist()) for name in ("text", "spoken"))
     if spoken < written / 2 and written - spoken >= 4 * _MIN_LOST_WORDS:
@@ -111,6 +121,23 @@ def _oddities(utterances: pd.DataFrame) -> Iterator[tuple[str, str, pd.Index]]:
             "square brackets mean, remove the signs around speech, or confirm this"
         )
         yield "words taken for marks", question, sizes.index
+
+
+def _clock_restarts(utterances: pd.DataFrame) -> pd.DataFrame:
+    """The lines at which several speakers' times fall over halfway back to the earliest.
+
+    Rows that are sorted by speaker don't count, nor do those that are out of order throughout.
+    """
+    rows = utterances[["_file", "conversation", "speaker", "start", "_line"]].dropna()
+    continues = rows["conversation"] == rows["conversation"].shift()
+    falls = continues & (rows["start"].diff() < -_MIN_RESTART_SECONDS)
+    rows = rows[rows["conversation"].isin(rows["conversation"][falls].unique())]
+    conversation = rows["conversation"]
+    fall = -rows.groupby(["_file", "conversation", "speaker"])["start"].diff()
+    elapsed = rows["start"] - rows["start"].groupby(conversation).transform("min")
+    is_ordered = (fall > 0).groupby(conversation).transform("mean") < 0.25
+    found = rows[is_ordered & (fall > elapsed.clip(lower=_MIN_RESTART_SECONDS))]
+    return found[found.groupby("conversation")["speaker"].transform("nunique") > 1]
 
 
 def apply_team_answer(metadata: Metadata, report: ImportReport) -> None:

@@ -385,3 +385,14 @@ def test_na_in_a_transcript_names_no_team_and_no_person(tmp_path):
     header = ("conversation", "team", "person", "speaker", "text")
     corpus = clean(tmp_path, {"t.csv": table(rows, header)})
     assert (corpus.conversations.team.nunique(), corpus.speakers.person.nunique()) == (3, 6)
+
+
+@pytest.mark.parametrize("hours", [("00", "00"), ("22", "07")])
+def test_a_clock_that_starts_again_is_asked_about(tmp_path, hours):
+    rows = [("AB"[n % 2], f"{hour}:0{n}:30", "go left") for hour in hours for n in range(6)]
+    script = "".join(f"[{time}] {who}: {text}\n" for who, time, text in rows)
+    header = ("speaker", "time", "text")
+    assert asked(tmp_path / "a", {"t.txt": script}) == ["clocks that go back"]
+    assert asked(tmp_path / "b", {"t.csv": table(rows, header)}) == ["clocks that go back"]
+    for order in (sorted(rows), rows[:6][::-1]):
+        assert asked(tmp_path / "b", {"t.csv": table(order, header)}) == []
