@@ -39,6 +39,8 @@ _NOISES_AND_CODES = ("[", rf"\[(?:{_NOISY}|{_CHAT_CODE})\]", " ")
 _CHAT_ENDING = r"(?:\s|\+\S*)[.?!]\s*(?:\[\+[^\[\]]*\]\s*)*$"
 _OMITTED = r"(^|[\s<])0\*?\pL[\pL':]*"
 _ENTITY = re.compile(r"&(?:amp|nbsp|quot|apos|lt|gt|#\d{1,6}|#x[\dA-Fa-f]{1,5});")
+# ANSI escape sequences, such as the colours in output that was saved from a terminal.
+TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _PROSODY = "↑↓↗↘⇗⇘≈≋∆∇⁎"
 _AFTER_BRACKETS = (
     ("<", r"<<[^<>]*>([^<>]*)>", r"\1"),  # GAT: <<f> loud words>
@@ -95,7 +97,8 @@ def strip_marks(text: pd.Series, *, overlap_brackets: bool = False) -> pd.Series
 
 
 def _normalize(text: str) -> str:
-    """The text in NFC, with ASCII spaces and apostrophes, and HTML entities decoded."""
+    """The text in NFC, with ASCII spaces and apostrophes, no terminal codes or HTML entities."""
+    text = TERMINAL_CODE.sub("", text)
     if "&" in text:
         text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
     return normalize("NFC", text).replace("\xa0", " ").replace("’", "'")

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from entrain_core import limits
+from entrain_core.corpus.marks import TERMINAL_CODE
 from entrain_core.errors import InputError
 from entrain_core.formats.archives import (
     check_archive,
@@ -59,10 +60,10 @@ class File:
         check_bytes(size, limits.TRANSCRIPT_BYTES, "This file holds")
 
     def text(self, *, drop_nul: bool = False) -> str:
-        """The content, with "\\n" for every kind of line end. NUL is refused, or dropped."""
+        """The text, with "\\n" for line ends and no terminal codes. NUL is refused or dropped."""
         self.check_size()
         text = decode(self.path.read_bytes(), self.encoding or "windows-1252")
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = TERMINAL_CODE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
         if drop_nul:
             return text.replace("\0", "")
         if "\0" in text:

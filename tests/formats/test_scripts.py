@@ -118,3 +118,15 @@ def test_otters_unknown_speaker_is_nobody(tmp_path):
         (None,),
         ("Speaker 2",),
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("t.txt", "\x1b[1m%s\x1b[0m: go \x1b[38;5;71mle\x1b[0mft\x1b[K\n"),
+        ("t.jsonl", '{"speaker": "%s", "text": "go \\u001b[38;5;71mle\\u001b[0mft"}\n'),
+    ],
+)
+def test_terminal_colours_are_no_words(tmp_path, name, line):
+    corpus = clean(tmp_path, {name: line % "Ann" + line % "Bo"})
+    assert said(corpus, "speaker", "spoken") == [("Ann", "go left"), ("Bo", "go left")]
