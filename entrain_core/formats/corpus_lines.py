@@ -110,7 +110,7 @@ def read_santa_barbara(file: File, report: ImportReport) -> list[Row]:
 
 
 def read_games_words(file: File, report: ImportReport) -> list[Row]:
-    """The words of s01.objects.1.A.words: speaker A's, in a game of session 1. "#" is silence."""
+    """The words of s01.objects.1.A.words: speaker A's, in a game of session 1."""
     path = PurePosixPath(file.name)
     fields: Row = {"_kind": "words", "_fallback_speaker": path.stem}
     if found := re.fullmatch(r"((s\d+)\..+)\.([AB])", path.stem):
@@ -120,5 +120,4 @@ def read_games_words(file: File, report: ImportReport) -> list[Row]:
         for row, (start, end, word) in _lines(
             file.text(), file, _WORD_LINE, "0.41 0.68 okay", report
         )
-        if word != "#"
     ]

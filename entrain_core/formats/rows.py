@@ -22,7 +22,7 @@ from collections.abc import Mapping
 from typing import Any
 
 Row = dict[str, Any]
-SILENCES = ("sil", "sp", "spn", "SIL", "SP", "pau", "<p:>", "")
+SILENCES = ("sil", "sp", "spn", "SIL", "SP", "pau", "<p:>", "#", "")
 
 # A time above this is a date: seconds since 1970.
 DATED_SECONDS = 1e8

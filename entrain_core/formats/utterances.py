@@ -89,7 +89,7 @@ def assemble(rows: pd.DataFrame, report: ImportReport) -> tuple[pd.DataFrame, ..
         origin = rows["start"].groupby(rows["conversation"]).transform("min")
         origin = origin.where(origin > DATED_SECONDS, 0)
         rows = rows.assign(**{name: (rows[name] - origin).round(6) for name in ("start", "end")})
-    rows = without_quotes(rows, report)
+    rows = _without_silences(without_quotes(rows, report), report)
     is_utterance, is_word = rows["_kind"].isna(), rows["_kind"] == "words"
     utterances = (rows if is_utterance.all() else rows[is_utterance]).reset_index(drop=True)
     words, labels = (
@@ -112,6 +112,16 @@ def assemble(rows: pd.DataFrame, report: ImportReport) -> tuple[pd.DataFrame, ..
             columns={"_tier": "tier", "_kind": "kind", "text": "label"}
         ),
     )
+
+
+def _without_silences(rows: pd.DataFrame, report: ImportReport) -> pd.DataFrame:
+    """The rows without the timed utterances whose label, such as "sil", marks a pause."""
+    is_pause = (
+        rows["text"].isin(filter(None, SILENCES)) & rows["_kind"].isna() & rows["end"].notna()
+    )
+    for file, count in rows["_file"][is_pause].value_counts(sort=False).items():
+        report.tally(str(file), count, "interval", "left out {} labelled as silence.")
+    return rows[~is_pause] if is_pause.any() else rows
 
 
 def _spoken(utterances: pd.DataFrame, report: ImportReport) -> pd.Series:

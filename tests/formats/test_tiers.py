@@ -70,3 +70,10 @@ def test_a_note_that_many_files_share_is_said_once(tmp_path):
     assert messages(report) == (
         "t0.TextGrid, t1.TextGrid, t2.TextGrid and 2 more: left out 5 intervals with only a tag."
     )
+
+
+@pytest.mark.parametrize("label", ["sil", "<p:>", "#"])
+def test_a_labelled_pause_is_no_utterance(tmp_path, label):
+    tiers = [("Ann", [(0, 1, "go left"), (1, 3, label)]), ("Bo", [(0, 2, label), (2, 3, "why so")])]
+    corpus = clean(tmp_path, {"t.TextGrid": textgrid(tiers)})
+    assert said(corpus) == [("Ann", 0, 1, "go left"), ("Bo", 2, 3, "why so")]
