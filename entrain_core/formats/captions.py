@@ -12,6 +12,8 @@ from entrain_core.formats.scripts import CLOCK, LABELLED, is_name, times_of, wit
 
 _CUE = re.compile(rf"\s*(?P<start>{CLOCK})\s*-->\s*(?P<end>{CLOCK})(?![\d:])")
 _UNPADDED = re.compile(r"\d:\d:\d+\.|\d:\d+:\d\.")
+# WebVTT's other blocks, which follow a blank line.
+_NO_CUE = re.compile(r"(?:\A|\n)\n(?:NOTE|STYLE|REGION)\b.*(?:\n.+)*")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 
 
@@ -27,9 +29,8 @@ def has_cues(text: str) -> bool:
 def caption_rows(text: str) -> list[Row]:
     """One row for each cue, or for each speaker in a cue."""
     rows: list[Row] = []
-    cues = list(_cues(text.split("\n")))
-    for cue, lines in cues:
-        before, *voiced = _VOICE.split("\n".join(lines))
+    for cue, written in _cues(text.split("\n")):
+        before, *voiced = _VOICE.split(written)
         turns = zip([None, *voiced[::2]], [before, *voiced[1::2]], strict=True)
         for speaker, content in turns:
             if content := html.unescape(content.replace("</v>", "")).strip():
@@ -44,7 +45,7 @@ def caption_rows(text: str) -> list[Row]:
     return [row | {"text": " ".join(row["text"].split())} for row in rows]
 
 
-def _cues(lines: list[str]) -> Iterator[tuple[Row, list[str]]]:
+def _cues(lines: list[str]) -> Iterator[tuple[Row, str]]:
     starts = [
         n for n, line in enumerate(lines) if "-->" in line and re.search(r"\d:\d|\d -->", line)
     ]
@@ -60,8 +61,7 @@ def _cues(lines: list[str]) -> Iterator[tuple[Row, list[str]]]:
         block = [line.strip() for line in lines[at + 1 : following]]
         if following < len(lines) and block and (block[-1].isdigit() or block[-2:-1] == [""]):
             block.pop()  # The next cue's number or name.
-        paragraphs = "\n".join(block).strip().split("\n\n")
-        content = [part for part in paragraphs if not re.match(r"\s*(?:NOTE|STYLE|REGION)\b", part)]
+        content = _NO_CUE.sub("", "\n".join(block)).strip().replace("\n\n", "\n")
         yield times | {"_line": at + 1}, content
 
 

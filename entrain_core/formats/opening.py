@@ -56,7 +56,7 @@ READERS: dict[str, tuple[str, Callable[[File, ImportReport], list[Row]]]] = {
 }
 SAVE_AS = {".doc": ".docx", ".rtf": ".docx", ".odt": ".docx", ".pdf": ".txt", ".ods": ".xlsx"}
 _DOCUMENTATION = re.compile(
-    r"(?i)(?:a*read[ _-]?me|sw-ms98-dict|licen[cs]e|copying|changelog|citation|manifest)\b.*"
+    r"(?i)(?:a*read[ _-]?me|sw-ms98-dict|licen[cs]e|changelog)\b.*|copying|citation|manifest"
 )
 UNKNOWN = "not used: no transcript, recording or metadata"
 MESSAGE_LOG = "message log"
@@ -71,7 +71,11 @@ def open_files(
     by_file, done = chat_exports.read_exports(files, report)
     for file in (file for file in files if file.suffix not in MEDIA_SUFFIXES and file not in done):
         report.record(file.name, UNKNOWN)
-        if len(files) > 1 and _DOCUMENTATION.fullmatch(file.path.stem):
+        if (
+            len(files) > 1
+            and file.suffix not in READERS
+            and _DOCUMENTATION.fullmatch(file.path.stem)
+        ):
             report.record(file.name, "not used: describes the corpus")
             continue
         if file.suffix == ".xml":

@@ -45,3 +45,17 @@ def test_names_in_zips_from_macos_and_windows(tmp_path, written):
     stand_in = "x" * len(written)
     archive = samples.zipped({f"{stand_in}.csv": table()}).replace(stand_in.encode(), written)
     assert clean(tmp_path, {"t.zip": archive}).conversations.conversation.tolist() == ["Müller"]
+
+
+@pytest.mark.parametrize("name", ["citation forms.csv", "copying-1.csv", "manifest.TextGrid"])
+def test_a_transcript_may_be_named_somewhat_like_documentation(tmp_path, name):
+    content = table() if name.endswith(".csv") else samples.textgrid()
+    assert said(clean(tmp_path, {name: content, "CITATION.txt": "Author: Ann Lee"})) == TALK
+
+
+def test_a_caption_may_begin_like_a_comment(tmp_path):
+    text = (
+        "WEBVTT\n\n00:01.000 --> 00:02.000\nNOTE THE MILL\n\nNOTE checked\nby Bo\n\n"
+        "00:02.000 --> 00:03.000\n\nNOTE empty\n"
+    )
+    assert said(clean(tmp_path, {"t.vtt": text}), "text") == [("NOTE THE MILL",)]
