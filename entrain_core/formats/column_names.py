@@ -56,6 +56,8 @@ GROUPS = (
     *(name + ending for name in ("game", "room", "chat", "chatroom") for ending in _ID_ENDINGS),
 )
 TIME_ROLES = ("start", "end", "duration")
+# Added to JSON whose conversations share a name.
+RECORD_NUMBER = "record number"
 # Roles and units are guessed from this many rows.
 SAMPLE_ROWS = 3000
 # These hold names, even where they look like numbers.

@@ -11,6 +11,7 @@ from entrain_core.formats.column_names import (
     DATE_NAMES,
     GROUPS,
     NAMES,
+    RECORD_NUMBER,
     SAMPLE_ROWS,
     TIME_ROLES,
     columns_named,
@@ -266,6 +267,7 @@ class ColumnRoles:
                 continue
             is_grouping = plain_name(name) in (*GROUPS, "channel")
             is_suspect = split.parts_speakers(is_id=is_grouping or names_an_id(name))
+            is_suspect |= name == RECORD_NUMBER
             if not is_final:
                 is_suspect |= not split.in_blocks and (is_grouping or split.restores_turns())
             if is_one_file and not is_named:

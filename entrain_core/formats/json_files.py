@@ -9,7 +9,13 @@ import pandas as pd
 
 from entrain_core import limits
 from entrain_core.errors import InputError
-from entrain_core.formats.column_names import AMBIGUOUS_NAMES, NAMES, columns_named, plain_name
+from entrain_core.formats.column_names import (
+    AMBIGUOUS_NAMES,
+    NAMES,
+    RECORD_NUMBER,
+    columns_named,
+    plain_name,
+)
 from entrain_core.formats.files import File
 from entrain_core.formats.import_report import ImportReport
 from entrain_core.formats.markup import parse_json
@@ -165,6 +171,9 @@ def _flatten_turns(records: list[Row], key: str | None = None) -> list[Row]:
         key = max(lists, key=lambda n: sum(_is_turns(r.get(n), "text", "speaker") for r in head))
     own = [name for name in records[0] if name != key]
     title = [*columns_named("conversation", own), "id" if "id" in own else "_id"][0]
+    keys = [title, *columns_named("team", own)[:1]]
+    if title in own and len({str([*map(record.get, keys)]) for record in records}) < len(records):
+        records = [{RECORD_NUMBER: number} | record for number, record in enumerate(records, 1)]
     return [
         fields | turn
         for number, record in enumerate(records, 1)

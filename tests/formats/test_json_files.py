@@ -119,3 +119,13 @@ def test_keys_that_may_be_speakers_are_not_taken_for_conversations(tmp_path):
     data = {"Ann": [{"text": "go left"}], "Bo": [{"text": "left of what"}]}
     with pytest.raises(InputError, match="This JSON has no list of utterances"):
         clean(tmp_path, {"t.json": json.dumps(data)})
+
+
+def test_conversations_that_share_a_name_are_asked_about(tmp_path):
+    turns = [{"speaker": who, "text": "go left"} for who in "ABAB"]
+    records = [{"session": n // 2, "task": n % 2, "turns": turns} for n in range(4)]
+    files = {"t.json": json.dumps(records)}
+    assert [guess.subject for guess in read(tmp_path, files)[1].questions] == ["record number"]
+    corpus = clean(tmp_path, files, columns={"record number": "conversation"})
+    assert corpus.conversations.task.tolist() == [0, 1, 0, 1]
+    assert len(clean(tmp_path, files, columns={"record number": "ignored"}).conversations) == 2
