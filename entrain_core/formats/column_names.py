@@ -55,6 +55,7 @@ GROUPS = (
     *GROUP_NAMES,
     *(name + ending for name in ("game", "room", "chat", "chatroom") for ending in _ID_ENDINGS),
 )
+DESIGN_NAMES = ("condition", "cond", "treatment", "split", *GROUP_NAMES)
 TIME_ROLES = ("start", "end", "duration")
 # Added to JSON whose conversations share a name.
 RECORD_NUMBER = "record number"

@@ -12,7 +12,7 @@ from entrain_core.corpus.build import distinct
 from entrain_core.corpus.missing import is_missing
 from entrain_core.corpus.model import COLUMNS
 from entrain_core.errors import InputError
-from entrain_core.formats.column_names import GROUP_NAMES, NAME_COLUMNS, columns_named, plain_name
+from entrain_core.formats.column_names import DESIGN_NAMES, NAME_COLUMNS, columns_named, plain_name
 from entrain_core.formats.column_roles import METADATA_ROLES, final_roles
 from entrain_core.formats.column_tiers import UTTERANCE_COLUMNS
 from entrain_core.formats.delimited import unguard
@@ -30,7 +30,6 @@ _MAX_LEVELS = 100
 
 # People's names that differ from a spelling of "missing" in letter case only.
 _GIVEN_NAMES = ("Na", "Nan")
-_DESIGN_COLUMNS = ("condition", "cond", "treatment", "split", *GROUP_NAMES)
 _BLANK_MEANINGS = _MISSING, _KEPT = "missing", "the earlier values"
 
 _BLANK_TEAMS = _ABOVE, _NONE = "the team above", "no team"
@@ -355,7 +354,7 @@ def _move_to_conversations(
     """Move the columns on which partners always agree, such as a condition, to conversations."""
     by_conversation = metadata.speakers.groupby("conversation")
     for name in (name for name in names if name not in ("role", "person")):
-        is_design = name == "team" or plain_name(name) in _DESIGN_COLUMNS
+        is_design = name == "team" or plain_name(name) in DESIGN_NAMES
         agreeing = (by_conversation[name].count() > 1).sum()
         if by_conversation[name].nunique().max() == 1 and (is_design or agreeing > 1):
             values = metadata.conversations["conversation"].map(by_conversation[name].first())

@@ -7,6 +7,7 @@ import pandas as pd
 
 from entrain_core.corpus.teams import identify_people, link_teams
 from entrain_core.formats.column_names import (
+    DESIGN_NAMES,
     GROUP_NAMES,
     columns_named,
     names_an_id,
@@ -21,8 +22,8 @@ _CROWD, _MAX_SPEAKERS = "many speakers", 40
 _MIN_SHARE_READ = 0.8
 _MIN_LOST_WORDS = 10
 _MIN_RESTART_SECONDS = 10
-# Fewer groups than this are the levels of a condition, unless the column's name says otherwise.
-_MIN_GROUPS, _MIN_NAMED_GROUPS = 5, 3
+# Fewer groups than this are the levels of a condition, unless name, order or values say otherwise.
+_MIN_GROUPS, _MIN_LIKELY_GROUPS = 5, 3
 _TEAMS, _PEOPLE, _OTHER = "teams", "people", "something else"
 _IN_NAMES = "groups in conversations' names"
 # As in "2 (pair1)" from a file or sheet, "pair1/game2" from a folder, and "pair1_game2".
@@ -279,9 +280,14 @@ def _is_small_groups(column: pd.Series) -> bool:
     if plain_name(name) in GROUP_NAMES and len(sizes) >= _MIN_GROUPS:
         return True
     if names_an_id(name):
-        return len(sizes) >= max(_MIN_NAMED_GROUPS, sizes.mean() / 2)
+        return len(sizes) >= max(_MIN_LIKELY_GROUPS, sizes.mean() / 2)
     usual = sizes.mode().max()
     is_even = usual > 1 and (sizes == usual).mean() >= 0.75
     in_runs = column.dropna().ne(column.dropna().shift()).sum() == len(sizes)
     is_labels = (column.dtype == "str" or in_runs) and sizes.median() > 1
-    return len(sizes) >= max(_MIN_GROUPS, sizes.mean() / 2) and bool(is_even or is_labels)
+    is_numbered = column.dtype == "str" and sizes.index.str.fullmatch(r"\D*\d+").all()
+    is_likely = (
+        (in_runs or is_numbered) and sizes.min() > 1 and plain_name(name) not in DESIGN_NAMES
+    )
+    fewest = _MIN_LIKELY_GROUPS if is_likely else _MIN_GROUPS
+    return len(sizes) >= max(fewest, sizes.mean() / 2) and bool(is_even or is_labels)

@@ -39,6 +39,8 @@ def test_teams_by_their_usual_names(tmp_path, heading):
         ("Batch No.", [1, 1, 1, 2, 3, 3, 4, 4, 4, 4, 5, 6, 6, 7, 7, 7]),
         ("Paar", [1, 1, 1, 2, 2, 3, 4, 4, 4, 4, 5, 5, 5, 6, 6, 7]),
         ("Paar", [1, 2, 3, 4, 5] * 3 + [5]),
+        ("Paar", sorted([1, 2, 3, 4] * 4)),
+        ("Paar", ["P1", "P2", "P3"] * 5 + ["P3"]),
         ("family", list("aabbbccdeefffggh")),
     ],
 )
@@ -55,6 +57,10 @@ def test_many_small_groups_may_be_teams(tmp_path, heading, values):
 )
 def test_conditions_and_ratings_are_no_teams(tmp_path, values):
     assert asked(tmp_path, survey("x", values)) == []
+
+
+def test_a_condition_in_blocks_is_no_team(tmp_path):
+    assert asked(tmp_path, survey("Condition", sorted([1, 2, 3, 4] * 4))) == []
 
 
 def test_ids_that_recur_may_be_people(tmp_path):
