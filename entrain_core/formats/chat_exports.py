@@ -19,7 +19,7 @@ from entrain_core.formats.markup import parse_json
 from entrain_core.formats.quotes import EMOJI
 from entrain_core.formats.rows import Row
 
-APPS = _SLACK, _MESSENGER, _TELEGRAM, _DISCORD = "Slack", "Messenger", "Telegram", "Discord"
+APPS = _SLACK, MESSENGER, _TELEGRAM, _DISCORD = "Slack", "Messenger", "Telegram", "Discord"
 
 _EXPORT_KEYS = re.compile(r'"(?:messages|type"\s*:\s*"message)"')
 _SLACK_LISTS = re.compile(
@@ -104,7 +104,7 @@ def _app_of(data: Any) -> str:
     if not isinstance(data, dict):
         return ""
     if "participants" in data and {"sender_name", "senderName"} & {*first}:
-        return _MESSENGER
+        return MESSENGER
     if {"guild", "channel"} <= {*data} and "author" in first:
         return _DISCORD
     has_sender = {"from", "actor", "action"} & {*first}
@@ -120,7 +120,7 @@ def _companions(exports: dict[File, str], files: list[File]) -> list[File]:
         root
         for folder, app in folders.items()
         for root in folder.parents
-        if app == _MESSENGER and _MESSENGER_FOLDER.fullmatch(root.name)
+        if app == MESSENGER and _MESSENGER_FOLDER.fullmatch(root.name)
     }
 
     def belongs(path: PurePosixPath) -> bool:
@@ -154,7 +154,7 @@ def _typed_rows(
 ) -> list[Row]:
     """A row for each message that somebody typed. ``names`` are from :func:`_slack_names`."""
     path = PurePosixPath(file.name)
-    readers = {_MESSENGER: _messenger, _TELEGRAM: _telegram, _DISCORD: _discord}
+    readers = {MESSENGER: _messenger, _TELEGRAM: _telegram, _DISCORD: _discord}
     rows = _slack(data, path, names) if app == _SLACK else readers[app](data, path)
     typed = [row for row in rows if row["speaker"] and row["text"]]
     message = "left out {} with no words of the sender's own, such as notices and bots' posts."

@@ -25,7 +25,12 @@ from entrain_core.formats.metadata import Metadata, extract_metadata, join_metad
 from entrain_core.formats.opening import MESSAGE_LOG, READERS, SAVE_AS, UNKNOWN, open_files
 from entrain_core.formats.options import ReadOptions
 from entrain_core.formats.recordings import match_recordings
-from entrain_core.formats.sense import apply_team_answer, check_utterances, settle_teams
+from entrain_core.formats.sense import (
+    apply_team_answer,
+    check_notices,
+    check_utterances,
+    settle_teams,
+)
 from entrain_core.formats.sheets import Sheet
 from entrain_core.formats.table_rows import METADATA, add_preview, table_rows
 from entrain_core.formats.transcriber_apps import without_other_versions
@@ -38,6 +43,8 @@ CONVERTED = "not used: made by entrain convert"
 _CONVERTED_COLUMNS = list(COLUMNS["utterances"])
 
 _TYPED = (MESSAGE_LOG, *chat_exports.APPS)
+# These have notices that only their wording tells from messages.
+_WORDED = (MESSAGE_LOG, chat_exports.MESSENGER)
 
 
 def read_sources(
@@ -163,9 +170,11 @@ def _read(
             raise _nothing_to_read(files, media, metadata_sheets, report, where)
         utterances, words, labels = transcribed
         check_utterances(utterances, report)
-        recordings = (
-            match_recordings(_without_logs(utterances, report), media, report) if media else None
-        )
+        check_notices(utterances["spoken"][_is_read_as(_WORDED, utterances, report)], report)
+        recordings = None
+        if media:  # The sound files of a typed chat are voice notes.
+            spoken = utterances[~_is_read_as(_TYPED, utterances, report)]
+            recordings = match_recordings(spoken, media, report)
         utterances, metadata = extract_metadata(utterances, report)
 
     apply_team_answer(metadata, report)
@@ -218,10 +227,9 @@ def _assemble_transcripts(
     return None if utterances.empty else (utterances, words, labels)
 
 
-def _without_logs(utterances: pd.DataFrame, report: ImportReport) -> pd.DataFrame:
-    """The utterances without typed chats, whose sound files are voice notes and not recordings."""
-    logs = [name for name, entry in report.files.items() if entry.read_as in _TYPED]
-    return utterances[~utterances["_file"].isin(logs)]
+def _is_read_as(kinds: Sequence[str], utterances: pd.DataFrame, report: ImportReport) -> pd.Series:
+    files = [name for name, entry in report.files.items() if entry.read_as in kinds]
+    return utterances["_file"].isin(files)
 
 
 def _has_timed_table(tables: list[Sheet]) -> bool:

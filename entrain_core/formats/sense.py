@@ -22,6 +22,8 @@ _CROWD, _MAX_SPEAKERS = "many speakers", 40
 _MIN_SHARE_READ = 0.8
 _MIN_LOST_WORDS = 10
 _MIN_RESTART_SECONDS = 10
+# In bytes of UTF-8, so that fewer characters suffice in Chinese or Japanese.
+_MIN_NOTICES, _MIN_NOTICE_BYTES = 3, 15
 # Fewer groups than this are the levels of a condition, unless name, order or values say otherwise.
 _MIN_GROUPS, _MIN_LIKELY_GROUPS = 5, 3
 _TEAMS, _PEOPLE, _OTHER = "teams", "people", "something else"
@@ -62,6 +64,22 @@ def check_utterances(utterances: pd.DataFrame, report: ImportReport) -> None:
             report.note(f"{found}. If it is several, add a column that names them.", warning=True)
         else:
             report.doubt(subject, question, odd["_file"].unique().tolist())
+
+
+def check_notices(messages: pd.Series, report: ImportReport) -> None:
+    """Warn of sentences that recur in typed chats, as an app's notices do in any language."""
+    counts = messages[~messages.str.contains(r"^[a-z]|[?!]$")].value_counts()
+    repeated = [
+        repr(text)
+        for text in map(str, counts.index[counts >= _MIN_NOTICES])
+        if len(text.encode()) >= _MIN_NOTICE_BYTES and count_words([text])
+    ]
+    if repeated:
+        report.note(
+            f"These messages recur word for word, and were read as speech: {some(repeated, 10)}. "
+            "Delete from the files any that the app wrote, such as a notice of a missed call.",
+            warning=True,
+        )
 
 
 def _is_one_crowd(utterances: pd.DataFrame, report: ImportReport) -> bool:

@@ -113,3 +113,10 @@ def test_discords_heading_embeds_and_footer_are_no_speech(tmp_path):
     )
     corpus = clean(tmp_path, {"t.txt": text})
     assert said(corpus, "speaker", "text") == [("ann", "go left"), ("bo", "why")]
+
+
+@pytest.mark.parametrize("notice", ["Verpasster Sprachanruf", "メッセージを削除しました"])
+def test_a_notice_in_unknown_words_is_pointed_out_if_it_recurs(tmp_path, notice):
+    lines = [f"Ann: {notice}", "Bo: Gute Nacht", "Ann: Wo bist du denn gerade?"] * 3
+    _, report = read(tmp_path, {"t.txt": "".join(f"13.02.24, 21:15 - {line}\n" for line in lines)})
+    assert f"were read as speech: {notice!r}. " in messages(report)
