@@ -32,7 +32,7 @@ _SLACK_UNTYPED = re.compile(
     r"(?ms)^&gt;&gt;&gt;.*|^&gt;[^\n]*"
     r"|\A<@[^<>]+> (?:uploaded|shared) a file: <[^<>]*>(?: and commented: )?"
 )
-_SLACK_EMOJI = re.compile(r"(?<![^\W_]):([a-z\d_+'-]*[a-z][a-z\d_+'-]*|[+-]1|100):")
+_EMOJI_NAME = re.compile(r"(?i)(?<![^\W_]):([a-z\d_+'-]*[a-z][a-z\d_+'-]*|[+-]1|100):")
 _SLACK_LINK = re.compile(r"<([@#!]?)([^<>|]*)(?:\|([^<>]*))?>")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _ATTACHMENTS = re.compile(
@@ -202,7 +202,7 @@ def _slack(data: Any, path: PurePosixPath, names: dict[str, str]) -> list[Row]:
     for message in _messages(data):
         is_typed = message.get("subtype") in _SLACK_TYPED and not message.get("bot_id")
         text = _SLACK_UNTYPED.sub("", message.get("text") or "")
-        text = _SLACK_EMOJI.sub(r"{\1}", text)  # As a transcription mark, its name is no word.
+        text = _EMOJI_NAME.sub(r"{\1}", text)  # As a transcription mark, its name is no word.
         user, thread = message.get("user"), message.get("thread_ts")
         rows.append(
             chat
@@ -322,6 +322,7 @@ def _discord(data: Row, path: PurePosixPath) -> list[Row]:
         author = message["author"]
         is_typed = message.get("type") in ("Default", "Reply") and not author.get("isBot")
         text = re.sub(r"(?ms)^>>> .*|^> [^\n]*", "", message.get("content") or "")
+        text = _EMOJI_NAME.sub(r"{\1}", re.sub(r"<a?(:\w+:)\d+>", r" \1", text))
         reference = message.get("reference") or {}
         rows.append(
             chat

@@ -255,13 +255,13 @@ def test_a_discord_channel(tmp_path):
         )
 
     listed = [
-        message(1, "ann", "go left"),
+        message(1, "ann", "go left :PartyBlob: <a:frog:123>"),
         message(2, "bo", "Pinned a message.", "ChannelPinnedMessage"),
         message(3, "poll", "vote now"),
         message(4, "bo", "> go left\nwhy", "Reply", reference={"messageId": "1"}),
     ]
     files = {"t.json": {"guild": {}, "channel": {"id": "7", "name": "maps"}, "messages": listed}}
-    assert said(clean(tmp_path, dumped(files)), "conversation", "start", "text", "reply_to") == [
+    assert said(clean(tmp_path, dumped(files)), "conversation", "start", "spoken", "reply_to") == [
         ("maps", 0, "go left", None),
         ("maps", 3, "why", "1"),
     ]
