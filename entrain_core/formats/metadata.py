@@ -27,6 +27,8 @@ from entrain_core.wording import counted, some
 SPEAKER_KEY = ["conversation", "speaker"]
 # A column with more values than this is not a condition, and keeps each value's spelling.
 _MAX_LEVELS = 100
+# A column that is constant but for so few blanks still describes the conversation.
+_MAX_BLANK_SHARE = 0.25
 
 # People's names that differ from a spelling of "missing" in letter case only.
 _GIVEN_NAMES = ("Na", "Nan")
@@ -51,18 +53,18 @@ class _Level:
     of_utterance: np.ndarray
     firsts: np.ndarray
 
-    def constants(self, codes: np.ndarray, is_name: bool) -> np.ndarray | None:
+    def constants(self, codes: np.ndarray, *, skip_blanks: bool) -> np.ndarray | None:
         """A column's code for each row of the table; None if it varies within one. -1 is blank.
 
-        Blanks don't count in a column of names, or in one that is filled on first utterances only.
+        Blanks never count in a column that is filled on first utterances only.
         """
         first, filled = codes[self.firsts], codes >= 0
-        if is_name:
+        if skip_blanks:
             first[self.of_utterance[filled]] = codes[filled]
         differs = codes != first[self.of_utterance]
-        if is_name or filled.sum() == (first >= 0).sum():
+        if skip_blanks or filled.sum() == (first >= 0).sum():
             differs &= filled
-        return first if not differs.any() and (is_name or len(first) < len(codes)) else None
+        return first if not differs.any() and (skip_blanks or len(first) < len(codes)) else None
 
 
 def extract_metadata(
@@ -92,8 +94,11 @@ def extract_metadata(
         if is_name or len(values) < _MAX_LEVELS:
             codes, values = _unify_levels(codes, values, name == "team")
         levels = [speakers] if name in ("role", "person") else [conversations, speakers]
-        for level in levels:
-            if (constant := level.constants(codes, is_name)) is not None:
+        attempts = [(level, is_name) for level in levels]
+        if len(values) > 1 and 0 < (codes < 0).mean() <= _MAX_BLANK_SHARE:
+            attempts.append((levels[0], True))
+        for level, skip_blanks in attempts:
+            if (constant := level.constants(codes, skip_blanks=skip_blanks)) is not None:
                 cells = pd.Series(
                     values.take(constant, fill_value=np.nan), level.table.index, name=name
                 )

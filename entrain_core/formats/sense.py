@@ -195,6 +195,16 @@ def settle_teams(metadata: Metadata, report: ImportReport) -> None:
                 warning=True,
             )
         return
+    if (
+        "team" in speakers
+        and (teams := speakers.groupby("conversation")["team"].nunique()).max() > 1
+    ):
+        question = (
+            f"The speakers of {some(teams.index[teams > 1], 3)} are in different teams, so the "
+            "teams join no conversations. Give each conversation one team (an experimenter's may "
+            "be blank), or confirm that these are sides"
+        )
+        report.doubt("several teams in one conversation", question)
     for name, column in _team_columns(metadata, report).items():
         question = ""
         if not columns_named("team", [name]):
@@ -277,7 +287,7 @@ def _groups_in_names(names: pd.Series) -> pd.Series | None:
         parts = names.str.extract(f"^{pattern}$")
         groups, tasks = parts.nunique()[["group", "task"]]
         is_crossed = groups * tasks == len(names) or groups >= tasks
-        if groups >= _MIN_GROUPS and tasks > 1 and 1.5 * groups <= len(names) and is_crossed:
+        if groups >= _MIN_LIKELY_GROUPS and tasks > 1 and 1.5 * groups <= len(names) and is_crossed:
             return parts["group"]
     return None
 
@@ -303,9 +313,8 @@ def _is_small_groups(column: pd.Series) -> bool:
     is_even = usual > 1 and (sizes == usual).mean() >= 0.75
     in_runs = column.dropna().ne(column.dropna().shift()).sum() == len(sizes)
     is_labels = (column.dtype == "str" or in_runs) and sizes.median() > 1
-    is_numbered = column.dtype == "str" and sizes.index.str.fullmatch(r"\D*\d+").all()
-    is_likely = (
-        (in_runs or is_numbered) and sizes.min() > 1 and plain_name(name) not in DESIGN_NAMES
-    )
-    fewest = _MIN_LIKELY_GROUPS if is_likely else _MIN_GROUPS
+    is_likely = sizes.min() > 1 and plain_name(name) not in DESIGN_NAMES
+    if is_likely and column.dtype == "str" and sizes.index.str.fullmatch(r"\D+\d+").all():
+        return len(sizes) >= _MIN_LIKELY_GROUPS  # Such as P1, however large.
+    fewest = _MIN_LIKELY_GROUPS if is_likely and in_runs else _MIN_GROUPS
     return len(sizes) >= max(fewest, sizes.mean() / 2) and bool(is_even or is_labels)

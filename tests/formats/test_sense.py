@@ -402,3 +402,32 @@ def test_a_clock_that_starts_again_is_asked_about(tmp_path, hours):
     assert asked(tmp_path / "b", {"t.csv": table(rows, header)}) == ["clocks that go back"]
     for order in (sorted(rows), rows[:6][::-1]):
         assert asked(tmp_path / "b", {"t.csv": table(order, header)}) == []
+
+
+def test_a_few_large_teams_are_asked_about(tmp_path):
+    def talk(name):
+        rows = [
+            (name.format(n // 8, n % 8), f"P{n // 8}", *line)
+            for n in range(24)
+            for line in lines(n)
+        ]
+        return {"t.csv": table(rows, ("call", "Paar", "who", "text"))}
+
+    assert asked(tmp_path, talk("c{}{}")) == ["Paar"]
+    found = asked(tmp_path, talk("pair{}_game{}"), columns={"Paar": "ignored"})
+    assert found == ["groups in conversations' names"]
+
+
+def test_a_few_blanks_leave_a_column_with_the_conversations(tmp_path):
+    rows = [
+        (f"c{dyad}{run}", dyad if at else "", *line)
+        for dyad, run in DYADS
+        for at, line in enumerate(lines(dyad, run))
+    ]
+    assert asked(tmp_path, {"t.csv": table(rows, ("call", "Paar", "who", "text"))}) == ["Paar"]
+
+
+def test_speakers_of_one_conversation_in_different_teams_are_asked_about(tmp_path):
+    rows = [(f"c{n}", who, n // 2 if who == "A" else "staff") for n in range(16) for who in "AB"]
+    files = CHATS | {"speakers.csv": table(rows, ("conversation", "speaker", "team"))}
+    assert asked(tmp_path, files) == ["several teams in one conversation"]
