@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import pandas as pd
 
-from entrain_core.corpus.model import Corpus
+from entrain_core.corpus.model import Corpus, with_shared_microphone
 from entrain_core.wording import counted, some
 
 # Characters per second. Speech runs at about 15.
@@ -133,10 +133,9 @@ def _check_microphones(corpus: Corpus) -> Iterator[Finding]:
             f"No recording was found for {names}. Name each recording like its transcript.",
             warning=True,
         )
-    mixed = recorded[recorded.duplicated(["conversation", "path", "channel"])]
-    if len(mixed):
+    if len(mixed := with_shared_microphone(corpus)):
         yield Finding(
-            f"Speakers share a microphone in {some(mixed['conversation'])}. "
+            f"Speakers share a microphone in {some(mixed)}. "
             "Where they overlap, their voices are not measured."
         )
 

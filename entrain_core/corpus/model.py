@@ -128,6 +128,15 @@ class SharedCorpus(Corpus):
 
 
 @lru_cache(4)
+def with_shared_microphone(corpus: Corpus) -> pd.Series:
+    """The conversations in which two speakers have one channel, or one has all of a shared file."""
+    recorded = corpus.recordings.dropna(subset="path")
+    file = recorded.groupby(["conversation", "path"])["channel"]
+    is_mix = (file.transform("min") < 0) & (file.transform("size") > 1)
+    is_same = recorded.duplicated(["conversation", "path", "channel"])
+    return recorded["conversation"][is_mix | is_same].drop_duplicates()
+
+
 def recording_files(corpus: Corpus) -> list[str]:
     """The sound files and pitch tracks, each once."""
     return list(pd.concat([corpus.recordings[name] for name in RECORDING_PATHS]).dropna().unique())

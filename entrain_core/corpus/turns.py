@@ -84,7 +84,7 @@ def _parent_rows(rows: pd.DataFrame) -> np.ndarray:
     """The earlier row that each replies to, or -1.
 
     A message that names none follows on the one before, unless most of its conversation's do name
-    one: then it starts a thread.
+    one: then it starts a thread. The parts of a split message share its id, and start only one.
     """
     conversation, number = rows["conversation"].factorize()[0], np.arange(len(rows))
     before = np.where(np.diff(conversation, prepend=-1) == 0, number - 1, -1)
@@ -103,4 +103,5 @@ def _parent_rows(rows: pd.DataFrame) -> np.ndarray:
     names_one = targets.notna().to_numpy()
     threaded = (np.bincount(conversation, names_one) >= np.bincount(conversation) / 2)[conversation]
     named = np.where(parent < number, parent, -1)
-    return np.select([names_one, threaded], [named, -1], before).astype(int)
+    opens_thread = threaded & (ids != ids.shift()).to_numpy()
+    return np.select([names_one, opens_thread], [named, -1], before).astype(int)

@@ -13,6 +13,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from entrain_core.corpus.model import with_shared_microphone
 from entrain_core.measures.acoustic.data import AcousticData, TurnEdge
 from entrain_core.measures.acoustic.features import VOICE_QUALITY
 from entrain_core.measures.arrays import centred, group_means, ratio
@@ -39,12 +40,7 @@ def session_proximity(data: AcousticData, feature: str) -> Tables:
         data, ("session_proximity", feature), means[:, None], np.array([-1]), ""
     )
     if data.columns is None and (feature.startswith("intensity") or feature in VOICE_QUALITY):
-        channels = data.corpus.recordings.dropna(subset="path")
-        file = channels.groupby(["conversation", "path"])["channel"]
-        is_mix = (file.transform("min") < 0) & (file.transform("size") > 1)
-        is_same = channels.duplicated(["conversation", "path", "channel"])
-        shared = channels["conversation"][is_mix | is_same]
-        rows = tables["measures"]
+        rows, shared = tables["measures"], with_shared_microphone(data.corpus)
         is_shared = rows["conversation"].isin(shared) & rows["value"].notna()
         rows.loc[is_shared, ["baseline", "note"]] = np.nan, _SHARED_MICROPHONE
     return tables
