@@ -65,8 +65,7 @@ def forest(overall: pd.DataFrame, by_level: pd.DataFrame | None = None) -> go.Fi
         verdicts += [""] if heading else []
         for test in tests.itertuples():
             lines[f"{test.measure}:{test.feature}"] = len(labels)
-            mark = "" if MEASURES[test.measure].direction else " †"
-            mark += " (primary)" * bool(heading and test.status == "primary")
+            mark = " (primary)" * bool(heading and test.status == "primary")
             labels.append(literal(shortened(title(test.measure, test.feature), _LONGEST)) + mark)
             verdict = literal(shortened(test.verdict, _LONGEST))
             verdicts.append(f"<b>{verdict}</b>" if test.clear else verdict)

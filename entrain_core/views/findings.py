@@ -1,5 +1,7 @@
 """What Overview and the report open on: the design, and the findings of the primary measures."""
 
+import re
+
 import pandas as pd
 
 from entrain_core.figures import overview as figures
@@ -16,6 +18,8 @@ from entrain_core.views.base import View, choose, rows_of, view
 from entrain_core.views.overview import forest
 from entrain_core.views.scores import design_of, results_of
 from entrain_core.views.sentences import (
+    FILLED,
+    FILLED_BY_LEVEL,
     comparisons_in_words,
     describe_test,
     findings_of,
@@ -43,17 +47,18 @@ def summary(study: Study) -> View:
         from entrain_core.study.reviewing import review_extent
 
         notes.append(review_extent(study).sentence)
-    chance, compared = (rows_of(each, status=PRIMARY) for each in split_tests(study.tests))
+    chance, compared = (_primary(study, each) for each in split_tests(study.tests))
     if not (chance["smallest_p"] < ALPHA).any():
         return View([summarize_tests(study.tests)], notes=notes)
     sentences = [_against_chance(chance)]
     if "role" not in study.settings.conditions and len(roles := study.table("tests_by_role")):
-        sentences += [_between(own) for own in [split_tests(roles)[1]] if len(findings_of(own))]
+        roles = _primary(study, split_tests(roles)[1])
+        sentences.append(_between(roles) if len(findings_of(roles)) else "")
     parts = compared.groupby(["contrast", compared["kind"] == "trend"], sort=False)
     sentences += [_between(own) for _, own in parts]
-    primary = rows_of(study.regression, status=PRIMARY)
-    if len(primary):
-        sentences += [_with_outcome(own) for _, own in primary.groupby("outcome", sort=False)]
+    if len(study.regression):
+        parts = _primary(study, study.regression).groupby("outcome", sort=False)
+        sentences += [_with_outcome(own) for _, own in parts]
     return View(list(filter(None, sentences)), notes=notes)
 
 
@@ -123,10 +128,13 @@ def condition_findings(study: Study, *, contrast: str | None = None) -> View:
     )
     levels = rows_of(study.table("tests_by_condition"), condition=contrast)
     name, drawn = f"findings_by_{contrast.replace(':', '_')}", {}
-    caption = "Bars are 95% intervals. Filled points stay significant after adjustment."
+    caption = f"Bars are 95% intervals. {FILLED}"
     if len(levels) and levels["level"].nunique() <= figures.MOST_LEVELS:
         drawn[name] = forest(leads, levels, grouped=False)
-        caption = f"Each level of {contrast} against chance. Verdicts compare them. {caption}"
+        caption = (
+            f"Each level of {contrast} against chance. Verdicts compare them. Bars are 95% "
+            f"intervals. {FILLED_BY_LEVEL}"
+        )
     elif leads["effect"].notna().any():
         drawn[name] = forest(leads, grouped=False)
     if held := tests["covariates"].iloc[0]:
@@ -204,9 +212,19 @@ def _values(study: Study, key: str, roles: list[str]) -> pd.DataFrame:
     return means.dropna().reset_index().assign(measure=measure, feature=feature)
 
 
+def _primary(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    """The primary rows. A ``topic`` is the question, if no other primary measure answers it too."""
+    asked, rows = list(map(question_of, primary_keys(study))), rows_of(rows, status=PRIMARY)
+
+    def topic(key: str) -> str:
+        is_alone = (question := question_of(key)) and asked.count(question) == 1
+        return question.lower() if is_alone else f"“{title(*key.split(':', 1))}”"
+
+    return rows.assign(topic=list(map(topic, keys_of(rows))))
+
+
 def _topics(rows: pd.DataFrame, last: str = "and") -> str:
-    names = (question_of(key).lower() or f"“{title(*key.split(':', 1))}”" for key in keys_of(rows))
-    return listed(dict.fromkeys(names), last)
+    return listed(rows["topic"].unique(), last)
 
 
 def _not_robust(rows: pd.DataFrame) -> str:
@@ -219,8 +237,9 @@ def _against_chance(tests: pd.DataFrame) -> str:
     verdicts = pd.Series([verdict(row) for row in tests.itertuples()], tests.index)
     is_lowered = tests["recheck"] == LOWERED
     groups = {
-        "Partners entrain beyond chance in {}.": verdicts.str.startswith(("More", "Higher")),
-        "They are less alike than chance in {}.": verdicts.str.startswith(("Less", "Lower")),
+        "Partners entrain beyond chance in {}.": verdicts.str.startswith("More"),
+        "They are less alike than chance in {}.": verdicts.str.startswith("Less entrainment"),
+        "They converge less than chance in {}.": verdicts.str.startswith("Less convergence"),
         "There is no clear entrainment in {}.": (tests["p_adjusted"] >= ALPHA) | is_lowered,
     }
     sentences = [
@@ -228,8 +247,9 @@ def _against_chance(tests: pd.DataFrame) -> str:
         for text, rows in groups.items()
         if rows.any()
     ]
-    sentences[:1] = [each.replace("They are", "Partners are") for each in sentences[:1]]
-    return (" ".join(sentences) + _not_robust(tests[~is_lowered])).strip()
+    return re.sub(
+        "^They", "Partners", " ".join(sentences) + _not_robust(tests[~is_lowered])
+    ).strip()
 
 
 def _between(tests: pd.DataFrame) -> str:

@@ -257,6 +257,8 @@ def _describe_decay(means: pd.DataFrame, whose: str) -> list[str]:
         return sentences
     if run := int((means["excess_ci_low"] > 0).cummin().sum()):
         lag = means["lag"].iloc[run - 1]
-        extent = f"at every lag up to {lag}" if run > 1 else f"at lag {lag}, and not at the next"
+        extent = f"at every lag up to {lag}" if run > 1 else f"at lag {lag}"
+        if run == 1 and means["excess_ci_low"].iloc[1:2].count():
+            extent += ", and not at the next"
         return [*sentences, f"The score is clearly above nearby turns {extent}."]
     return [*sentences, "Even at the first lag, the score is not clearly above nearby turns."]

@@ -27,6 +27,7 @@ from entrain_core.views.base import View, cached, choose, rows_of, view
 from entrain_core.views.corpus import possible_outcomes
 from entrain_core.views.scores import design_of, levels_of, results_of, scores_of
 from entrain_core.views.sentences import (
+    FILLED,
     describe_effect,
     describe_fit,
     is_finding,
@@ -38,7 +39,7 @@ from entrain_core.views.sentences import (
 from entrain_core.views.style_model import model_note
 
 _MOST_COEFFICIENTS = 10
-_BARS = "Bars are 95% intervals. Filled points pass adjustment and rechecks. A link is not a cause."
+_BARS = f"Bars are 95% intervals. {FILLED} A link is not a cause."
 
 
 @dataclass
@@ -213,9 +214,9 @@ def regression(
         shown = fit.table if fit.model else fit.estimated.head(count)
         drawn["coefficients"] = figures.coefficient_plot(_in_words(shown))
         is_part = len(shown) < len(fit.estimated)
-        captions["coefficients"] = (
-            "The primary measures, then the clearest others. " * is_part + _BARS
-        )
+        lead = "The primary measures, then the clearest others. " * is_part
+        held = " A covariate is filled if its unadjusted p is below .05." * bool(fit.model)
+        captions["coefficients"] = lead + _BARS + held
     printed = {"regression": publication.printed_regression(rows, each_alone=fit.model is None)}
     return View(sentences, drawn, {"regression": rows}, printed, captions, notes)
 

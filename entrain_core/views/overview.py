@@ -31,6 +31,8 @@ from entrain_core.views.scores import (
     subset_note,
 )
 from entrain_core.views.sentences import (
+    FILLED,
+    FILLED_BY_LEVEL,
     comparison_of,
     describe_test,
     is_finding,
@@ -46,7 +48,7 @@ _HEADINGS = [""] + [
     for scope in ("Local", "Global")
     for kind in ("proximity", "convergence", "synchrony")
 ]
-_FOREST = "Bars are 95% intervals over teams. Filled points pass adjustment and rechecks."
+_BARS = "Bars are 95% intervals over teams."
 
 
 @view()
@@ -64,7 +66,9 @@ def against_chance(study: Study, *, family: str | None = None) -> View:
         why = NO_TEST_AGAINST_CHANCE["convergence_max"]
         notes.append(f"Convergence Max, Min, absMax and absMin are left out. {why}")
     by_level = drawn_levels(study)
-    caption = _FOREST + " Verdicts are for all conditions together." * (by_level is not None)
+    caption = f"{_BARS} {FILLED}"
+    if by_level is not None:
+        caption = f"{_BARS} {FILLED_BY_LEVEL} Verdicts are for all conditions together."
     name = "measures_against_chance"
     drawn = {name: forest(tests[~never], by_level)} if not never.all() else {}
     others = rows_of(_of_family(pd.concat(split_tests(study.tests)), family), status=EXPLORATORY)
@@ -102,11 +106,11 @@ def between_conditions(
     if tests["effect"].isna().all():
         return View(lacks=tests["note"].iloc[0])
     name = "measures_between_conditions"
-    caption = (
-        f"Each level is taken beyond its own chance level. {_FOREST} † has no direction: right "
-        "only means higher."
-        + "".join(f" Held constant: {held}." for held in tests["covariates"][:1] if held)
-    )
+    caption = f"Each level is taken beyond its own chance level. {_BARS} {FILLED}"
+    if tests["kind"].iloc[0] in FOLLOW_UPS:
+        caption += " This comparison follows up an omnibus test: only primary ones are rechecked."
+    if held := tests["covariates"].iloc[0]:
+        caption += f" Held constant: {held}."
     return View([], {name: forest(tests)}, {"tests": tests}, captions={name: caption})
 
 

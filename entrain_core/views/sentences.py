@@ -19,6 +19,8 @@ from entrain_core.stats.primary import PRIMARY, REPLICATION
 from entrain_core.stats.rechecks import LOWERED
 from entrain_core.wording import counted, listed
 
+FILLED = "Filled points pass adjustment and rechecks."
+FILLED_BY_LEVEL = "Filled points pass adjustment, and are not rechecked."
 _MOST_LISTED = 6
 
 
@@ -110,7 +112,8 @@ def verdict(test: Any) -> str:
 
 
 def _converges_less(test: Any) -> bool:
-    return bool(test.kind == CHANCE and "convergence" in test.measure and test.effect < 0)
+    is_convergence = MEASURES[test.measure].kind == "convergence"
+    return bool(test.kind == CHANCE and is_convergence and test.effect < 0)
 
 
 def comparison_of(test: Any) -> str:

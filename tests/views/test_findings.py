@@ -32,6 +32,42 @@ def test_a_result_that_fails_a_recheck_is_not_headlined(study, monkeypatch):
     assert "not robust" in views.finding(study).sentences[0]
 
 
+def as_primary(study, monkeypatch, *changes):
+    """The headline, if the primary tests were the planted one with each of these changes."""
+    rows = pd.concat([study.tests.iloc[:1].assign(**each) for each in changes], ignore_index=True)
+    monkeypatch.setattr(Study, "tests", rows)
+    return views.summary(study).sentences[0]
+
+
+def test_converging_less_than_chance_is_not_headlined_as_being_less_alike(study, monkeypatch):
+    slope = {"measure": "convergence_slope", "feature": "pitch_mean", "effect": -1.0}
+    assert as_primary(study, monkeypatch, slope) == (
+        "Partners converge less than chance in “Convergence slope: mean pitch”."
+    )
+
+
+def test_two_primary_measures_of_one_question_go_by_their_names(study, monkeypatch):
+    clear = {"measure": "local_alignment", "feature": "local_contour"}
+    unclear = clear | {"feature": "global_contour", "p": 0.5, "p_adjusted": 0.5}
+    assert as_primary(study, monkeypatch, clear, unclear) == (
+        "Partners entrain beyond chance in “Local alignment: accent contours”. "
+        "There is no clear entrainment in “Local alignment: phrase contours”."
+    )
+
+
+def test_a_caption_claims_rechecks_only_for_points_that_had_them(study):
+    def caption(view):
+        return view.captions[next(iter(view.figures))]
+
+    assert set(study.table("tests_by_condition")["recheck"]) == {""}
+    for view in (views.against_chance(study), views.condition_findings(study)):
+        assert "Filled points pass adjustment, and are not rechecked." in caption(view)
+    for view in (views.between_conditions(study), views.outcome_findings(study)):
+        assert "Filled points pass adjustment and rechecks." in caption(view)
+    model = views.regression(study, predictors=[WORDING])
+    assert "A covariate is filled if its unadjusted p is below .05." in caption(model)
+
+
 def test_with_one_therapist_the_summary_says_whom_it_holds_for(tmp_path):
     said = random_corpus(teams=4, utterances=20).utterances
     said["speaker"] = ("Client of " + said["conversation"]).mask(said["speaker"] == "A", "Dr Lee")

@@ -4,6 +4,7 @@ import pytest
 from entrain_core.measures.registry import MEASURES
 from entrain_core.stats.comparisons import split_tests
 from entrain_core.views import publication, sentences
+from entrain_core.views.lags import _describe_decay
 from entrain_core.views.outcomes import view_outcome
 from entrain_core.views.overview import forest
 from tests.stats.studies import simulated_study
@@ -102,3 +103,18 @@ def test_a_slope_below_chance_is_not_called_less_entrainment(study):
     row = study.tests.query("measure == 'convergence_slope' and feature == 'style'").head(1)
     said = sentences.describe_test(row.assign(effect=-row["effect"]).iloc[0])
     assert said.startswith("Less convergence than chance") and "started alike" in said
+
+
+def test_a_users_measure_is_not_taken_for_convergence_by_its_name(study):
+    row = study.tests.head(1).assign(measure="convergence_of_topics", effect=-1.0).iloc[0]
+    assert sentences.verdict(row) == "Less entrainment than chance"
+
+
+@pytest.mark.parametrize(
+    ("lows", "extent"),
+    [([0.1], "at lag 1."), ([0.1, -0.1], "at lag 1, and not at the next.")],
+)
+def test_decay_says_nothing_of_a_lag_that_was_not_measured(lows, extent):
+    means = pd.DataFrame({"lag": [1, 3][: len(lows)], "excess_ci_low": lows})
+    means = means.assign(value=0.5, baseline=0.3, surrogate=0.2, n=40)
+    assert _describe_decay(means, "")[-1] == f"The score is clearly above nearby turns {extent}"
