@@ -91,7 +91,7 @@ def over_time(exchanges: pd.DataFrame, speakers: pd.Series, *, by_partner: bool)
         means.append(own["excess"].rolling(window, center=True, min_periods=1).mean())
         dots = {
             "x": own["x"].round(3).tolist(),
-            "y": own["excess"].round(3).tolist(),
+            "y": own["excess"].to_numpy(np.float32),
             "mode": "markers",
             "marker": {"color": shade, "size": 3 if is_dense else 7, "opacity": 0.4},
             "customdata": own["utterance"].tolist(),
@@ -101,7 +101,7 @@ def over_time(exchanges: pd.DataFrame, speakers: pd.Series, *, by_partner: bool)
             "legendgroup": name,
         }
         named = {"name": name, "legendgroup": name, "showlegend": True}
-        traces += [dots, line(dots["x"], means[-1].round(4).tolist(), shade, 2.5, **named)]
+        traces += [dots, line(dots["x"], means[-1].to_numpy(np.float32), shade, 2.5, **named)]
     y = {"title": "Beyond chance", "zerolinecolor": CHANCE, "fixedrange": True}
     if is_dense:  # A few extreme dots would flatten the lines.
         low, high = rows["excess"].quantile([0.1, 0.9])
@@ -139,7 +139,7 @@ def follower_diagram(directions: pd.DataFrame, speakers: pd.Series) -> go.Figure
         path = np.linspace(ends[0], ends[1], 5)
         width = 1 + 5 * row.excess / rows["excess"].max()
         head = {"symbol": "arrow", "angleref": "previous", "size": [0, 0, 0, 0, 8 + 1.5 * width]}
-        text = f"{row.speaker} after {row.follows}: {row.value:.2f}, chance {row.baseline:.2f}"
+        text = f"{row.speaker} after {row.follows}: {row.value:.3g}, chance {row.baseline:.3g}"
         text += f", n = {row.n:.0f}"
         more = {
             "mode": "lines+markers",

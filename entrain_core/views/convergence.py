@@ -7,6 +7,7 @@ from entrain_core.corpus.model import conversation_part
 from entrain_core.figures import convergence as figures
 from entrain_core.measures.convergence.curves import VARIABLES, interval_numbers
 from entrain_core.measures.families import CUSTOM
+from entrain_core.measures.registry import is_feature
 from entrain_core.stats.comparisons import split_tests
 from entrain_core.stats.inference import critical_t
 from entrain_core.study.folder import Study
@@ -64,8 +65,10 @@ def team_curves(study: Study, *, feature: str | None = None) -> View:
         f"lines are chance. Thin lines are conversations{limit}.{_gaps_note(curves)}"
         f"{subset_note(study)}"
     )
-    drawn = {"all_curves": figures.all_teams(curves, teams_of(study), levels_of(study))}
-    return View(sentences, drawn, tables, captions={"all_curves": caption}, notes=notes)
+    drawn = figures.all_teams(_without_unit(curves, family), teams_of(study), levels_of(study))
+    return View(
+        sentences, {"all_curves": drawn}, tables, captions={"all_curves": caption}, notes=notes
+    )
 
 
 @view(*FAMILIES)
@@ -95,6 +98,7 @@ def conversation_curves(
     if known < 2:
         return View(sentences, {}, tables)
     speakers = rows_of(study.corpus.speakers, conversation=conversation)["speaker"]
+    curve = _without_unit(curve, family)
     drawn = {
         "team_difference": figures.team_difference(curve, interval),
         "speaker_scores": figures.speaker_scores(scores, curve, speakers, interval),
@@ -168,6 +172,12 @@ def _choose_feature(study: Study, feature: str | None) -> tuple[str, str]:
     families = curve_features(study)
     feature = choose("feature", feature, families)
     return feature, families[feature]
+
+
+def _without_unit(curves: pd.DataFrame, family: str) -> pd.DataFrame:
+    """A user's column may have the name of one of Entrain's features, but another unit."""
+    is_namesake = family == "features" and is_feature(curves["feature"].iloc[0])
+    return curves.assign(feature=curves["feature"] + " (given)") if is_namesake else curves
 
 
 def _drawn_lines(study: Study, family: str) -> dict[str, int]:

@@ -18,7 +18,7 @@ from entrain_core.stats.design import matched_levels
 from entrain_core.study.folder import Study
 from entrain_core.views import uptake
 from entrain_core.views.base import View, cached, choose, choose_conversation, rows_of, view
-from entrain_core.views.sentences import two_places
+from entrain_core.views.sentences import number
 from entrain_core.views.uptake import Mark, Run
 from entrain_core.wording import counted, some
 
@@ -43,9 +43,9 @@ class ConversationText:
     marks: list[Mark]
     vocabulary: pd.DataFrame
 
-    def turn(self, number: int) -> dict[int, Run]:
-        rows = np.arange(self.turns.first[number], self.turns.last[number] + 1)
-        own = rows[self.turns.of_row[rows] == number] + self.utterances.index[0]
+    def turn(self, turn: int) -> dict[int, Run]:
+        rows = np.arange(self.turns.first[turn], self.turns.last[turn] + 1)
+        own = rows[self.turns.of_row[rows] == turn] + self.utterances.index[0]
         return {utterance: self.said.get(utterance, ()) for utterance in own.tolist()}
 
 
@@ -58,7 +58,7 @@ def conversation_text(study: Study, conversation: str) -> ConversationText:
     edges = pairwise([0, *tokens.lengths.cumsum().tolist()])
     speaker = utterances["speaker"].dropna().to_dict()
     said = {n: tuple(words[a:b]) for n, (a, b) in zip(utterances.index, edges, strict=True)}
-    said = {number: run for number, run in said.items() if number in speaker}
+    said = {n: run for n, run in said.items() if n in speaker}
     common = uptake.common_words(tokens, settings.language)
     taken_up, vocabulary = uptake.uptakes(said, speaker, common)
     found = ConversationText(utterances, turns, said, common, [], vocabulary)
@@ -177,7 +177,7 @@ def _exchanges(found: ConversationText) -> pd.DataFrame:
     utterances, turns = found.utterances, found.turns
     replies = turns.replies
     reply, prompt = (utterances.iloc[turns.first[at]] for at in (replies, turns.parent[replies]))
-    words = np.array([sum(map(len, found.turn(number).values())) for number in range(len(turns))])
+    words = np.array([sum(map(len, found.turn(n).values())) for n in range(len(turns))])
     return pd.DataFrame(
         {
             "utterance": reply.index,
@@ -203,17 +203,21 @@ def _directions(study: Study, conversation: str, measure: str, feature: str) -> 
 
 
 def _who_follows(directions: pd.DataFrame, named: str) -> str:
-    """Both directions of a pair. In a group, the two that are furthest above chance."""
-    usual = directions[directions["n"] >= min(figures.LEAST_EXCHANGES, directions["n"].max())]
-    shown = usual if len(directions) > 2 else directions
-    shown = shown.iloc[np.argsort((shown["baseline"] - shown["value"]).to_numpy())[:2]]
+    """Both directions of a pair. In a group, the two that are highest against chance."""
+    if len(directions) > 2:
+        least = int(min(figures.LEAST_EXCHANGES, directions["n"].max()))
+        directions = directions[directions["n"] >= least]
+        among = f"{counted(len(directions), 'direction')} with {least} or more exchanges"
+        named += f". Highest against chance, of {among}:"
+    else:
+        named += "."
+    shown = directions.iloc[np.argsort(directions["baseline"] - directions["value"])[:2]]
     parts = [
-        f"{row.speaker} after {row.follows} {two_places(row.value)} "
-        f"(chance {two_places(row.baseline)}, {counted(int(row.n), 'exchange')})"
+        f"{row.speaker} after {row.follows} {number(row.value)} "
+        f"(chance {number(row.baseline)}, {counted(row.n, 'exchange')})"
         for row in shown.itertuples()
     ]
-    which = f" Furthest above chance of {len(directions)} directions:" * (len(directions) > 2)
-    return f"{named}.{which} {'; '.join(parts)}. Higher is more alike."
+    return f"{named} {'; '.join(parts)}. Higher is more alike."
 
 
 def ranked_exchanges(exchanges: pd.DataFrame) -> list[int]:
@@ -236,10 +240,9 @@ def exchange_scores(study: Study, *, utterance: int) -> View:
     """
     utterance = choose("utterance", utterance, range(len(study.corpus.utterances)))
     conversation = study.corpus.utterances.at[utterance, "conversation"]
-    found, scores = (
-        cached(conversation_text, study, conversation),
-        cached(stored_scores, study, conversation),
-    )
+    if (scores := cached(stored_scores, study, conversation)).empty:
+        return View(lacks="No reply here has been scored.")
+    found = cached(conversation_text, study, conversation)
     turn = found.turns.of_row[utterance - found.utterances.index[0]]
     if turn < 0 or (first := min(found.turn(turn))) not in scores.index:
         return View(lacks="This turn answers no other speaker's, so it has no scores.")
@@ -333,7 +336,7 @@ def shared_vocabulary(study: Study, *, conversation: str | None = None) -> View:
 
 
 def _uses(found: ConversationText, expressions: pd.Series) -> pd.DataFrame:
-    texts = {number: f" {' '.join(words)} " for number, words in found.said.items()}
+    texts = {n: f" {' '.join(words)} " for n, words in found.said.items()}
     rows = [(each, n) for each in expressions for n, text in texts.items() if f" {each} " in text]
     uses = pd.DataFrame(rows, columns=["expression", "utterance"])
     turn = found.turns.of_row[uses["utterance"] - found.utterances.index[0]] + 1

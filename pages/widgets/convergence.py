@@ -214,7 +214,7 @@ def _show_curves(point: Point) -> None:
 
 
 def _table(table: pd.DataFrame, name: str, on_open: Callable[[int], None] | None = None) -> None:
-    shown, number = table.rename(columns=_HEADINGS), st.column_config.NumberColumn(format="%.3f")
+    shown, number = table.rename(columns=_HEADINGS), st.column_config.NumberColumn(format="%.4g")
     show_table(
         shown, name, on_open, column_config=dict.fromkeys(shown.select_dtypes(float), number)
     )

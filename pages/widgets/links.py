@@ -18,7 +18,8 @@ CLICK_HINT = "Click a point to read its conversation."
 
 
 def feature_label(feature: str) -> str:
-    return plain(feature_title(feature).capitalize())
+    name = feature_title(feature)
+    return plain(name[:1].upper() + name[1:])
 
 
 def link_to(page: str, label: str, icon: str, **choices: Any) -> None:

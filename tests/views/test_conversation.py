@@ -74,6 +74,43 @@ def test_short_turns_are_not_the_strongest():
     assert conversation.ranked_exchanges(pd.DataFrame(rows, columns=columns)) == [3, 2]
 
 
+def test_in_a_group_directions_below_chance_are_not_called_above_it():
+    rows = [("A", "B", 0.001, 0.002, 9), ("B", "A", 0.001, 0.004, 9), ("C", "A", 0.9, 0.1, 1)]
+    directions = pd.DataFrame(rows, columns=["speaker", "follows", "value", "baseline", "n"])
+    assert conversation._who_follows(directions, "Jitter") == (
+        "Jitter. Highest against chance, of 2 directions with 5 or more exchanges: A after B 0.001 "
+        "(chance 0.002, 9 exchanges); B after A 0.001 (chance 0.004, 9 exchanges). "
+        "Higher is more alike."
+    )
+
+
+def test_a_turn_of_an_unanalyzed_study_is_not_said_to_answer_nobody(tmp_path):
+    study = stored(tmp_path, {"conversation": "c", "speaker": list("AB"), "text": "hi"})
+    assert views.exchange_scores(study, utterance=1).lacks == "No reply here has been scored."
+
+
+@pytest.fixture(scope="module")
+def given(tmp_path_factory):
+    """A user's own column of small numbers, under a name that Entrain measures in Hz."""
+    values = np.random.default_rng(0).normal(scale=1e-5, size=60)
+    talk = pd.DataFrame({"speaker": list("AB") * 30, "text": "hi", "pitch_mean": values})
+    folder = tmp_path_factory.mktemp("given")
+    return analyze(talk, folder, only="features", features=["pitch_mean"], jobs=1)
+
+
+def test_small_scores_are_not_drawn_as_zero(given):
+    view = views.dialogue(given, score="turn_proximity:pitch_mean")
+    own = view.tables["exchanges"].query("speaker == 'A'")
+    excess = (own["value"] - own["chance"]).dropna()
+    np.testing.assert_allclose(view.figures["score_over_time"].data[0].y, excess, rtol=1e-6)
+
+
+def test_a_users_column_is_given_no_unit(given):
+    for view in (views.team_curves(given), views.conversation_curves(given)):
+        assert view.figures
+        assert not any("Hz" in each.layout.yaxis.title.text for each in view.figures.values())
+
+
 def test_a_stranger_is_of_another_team(study, tmp_path):
     swapped = views.stranger_swap(study).tables["swapped"]
     assert set(swapped["stranger_conversation"]) == {"two"}

@@ -241,7 +241,7 @@ def _all_scores(study: Study, utterance: int) -> None:
         with box:
             if introduce(view := call_view(views.exchange_scores, study, utterance=utterance)):
                 shown = view.tables["scores"].rename(columns=str.capitalize)
-                number = st.column_config.NumberColumn(format="%.3f")
+                number = st.column_config.NumberColumn(format="%.4g")
                 show_table(
                     shown, "turn_scores", column_config=dict.fromkeys(shown.columns[1:], number)
                 )

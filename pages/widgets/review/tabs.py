@@ -64,7 +64,7 @@ def results_tab(study: Study, reviewer: Reviewer) -> None:
         return
     if len(tests := view.tables["tests"]):
         figures = {
-            name: st.column_config.NumberColumn(format="%.3f") for name in tests.columns[2:6]
+            name: st.column_config.NumberColumn(format="%.4g") for name in tests.columns[2:6]
         }
         show_table(tests, "tests_before_and_after_review", column_config=figures)
     if len(measures := view.tables["measures"]):
