@@ -4,7 +4,8 @@ import base64
 import hashlib
 import io
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from html import escape
 from pathlib import Path
 from typing import BinaryIO
@@ -37,16 +38,26 @@ for (const plot of document.querySelectorAll("[data-plot]")) {
 """
 
 
-def without_instructions(text: str) -> str:
-    """The text without its sentences in the imperative."""
-    return re.sub(r":$", ".", _INSTRUCTION.sub("", text).strip())
+def without_instructions(text: str, own: Collection[str] = ()) -> str:
+    """The text without its sentences in the imperative.
+
+    A sentence stays if it is part of one of the user's ``own`` texts, or begins with one.
+    """
+
+    def kept(found: re.Match[str]) -> str:
+        sentence = found[0].strip().removesuffix(".")
+        starts = (re.match(rf"{re.escape(each)}(?!\w)", sentence) for each in own)
+        return found[0] if any(starts) or any(sentence in each for each in own) else ""
+
+    return re.sub(r":$", ".", _INSTRUCTION.sub(kept, text).strip())
 
 
 class Document:
     """Parts are added in reading order. Figures and tables are numbered as they come."""
 
-    def __init__(self, title: str, *, synthetic: bool) -> None:
+    def __init__(self, title: str, *, synthetic: bool, own: Collection[str]) -> None:
         self._title, self._synthetic = title, synthetic
+        self._reworded = partial(without_instructions, own=own)
         self._parts: list[str] = []
         self._sections: list[str] = []
         self._figures = self._tables = 0
@@ -60,11 +71,11 @@ class Document:
 
     def text(self, text: str, kind: str = "plain") -> None:
         """A paragraph, unless it is empty. Other kinds: see ``document.css``."""
-        if text := without_instructions(text):
+        if text := self._reworded(text):
             self._parts.append(f'<p class="{kind}">{escape(text)}</p>')
 
     def items(self, lines: Iterable[str]) -> None:
-        items = (f"<li>{escape(without_instructions(line))}</li>" for line in lines)
+        items = (f"<li>{escape(self._reworded(line))}</li>" for line in lines)
         self._parts.append(f"<ul>{''.join(items)}</ul>")
 
     def code(self, text: str, summary: str) -> None:
@@ -74,7 +85,7 @@ class Document:
 
     def figure(self, figure: go.Figure, caption: str) -> None:
         self._figures += 1
-        caption = without_instructions(caption)
+        caption = self._reworded(caption)
         drawn = figure.to_plotly_json()
         drawn["layout"]["template"] = downloads.PRINT_TEMPLATE
         for trace in drawn["data"]:
@@ -95,11 +106,11 @@ class Document:
         A column "Note" becomes numbered footnotes.
         """
         self._tables += 1
-        caption = without_instructions(caption)
+        caption = self._reworded(caption)
         source = printed if numbers is None else numbers
         name = downloads.file_stem(f"table-{self._tables}", synthetic=self._synthetic)
         if "Note" in printed:
-            printed = printed.assign(Note=printed["Note"].map(without_instructions))
+            printed = printed.assign(Note=printed["Note"].map(self._reworded))
         shown, footnotes = typesetting.as_html(printed)
         links = _link("CSV", lambda file: write_csv(source, file), f"{name}.csv", "text/csv")
         links += _link("Excel", lambda file: write_workbook(source, file), f"{name}.xlsx", MIME)

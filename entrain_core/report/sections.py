@@ -45,12 +45,11 @@ from entrain_core.wording import listed
 
 _FOREST = (
     "The effect size d is value minus chance, over its standard deviation among the teams. Bars "
-    "are 95% intervals, unadjusted. Filled points pass adjustment and rechecks. † has no "
-    "direction: right only means higher."
+    "are 95% intervals, unadjusted."
 )
 _BY_LEVEL = (
     "The verdicts are for all conditions together. Each condition is drawn on their common scale, "
-    "so its d differs from that in its table."
+    f"so its d differs from that in its table. {sentences.FILLED_BY_LEVEL}"
 )
 _BOXES = "Boxes hold the middle half of the conversations, and whiskers all."
 _MOST_DRAWN_PAIRS = 3
@@ -81,9 +80,9 @@ def _table(
     page: Document, study: Study, printed: pd.DataFrame, numbers: pd.DataFrame, caption: str
 ) -> None:
     """A table of results, whose downloads are marked if outdated or from automatic text."""
-    if study.outdated_notice(STATISTICS):
-        numbers, caption = numbers.assign(outdated=True), caption.replace("Outdated. ", "")
-        caption = f"Outdated. {caption}"
+    if notice := study.outdated_notice(STATISTICS):
+        mark = f"{notice.partition(' ')[0]}. "  # Outdated, or Preliminary.
+        numbers, caption = numbers.assign(outdated=True), mark + caption.replace(mark, "")
     page.table(printed, caption, with_automatic_mark(numbers, study.corpus))
 
 
@@ -130,14 +129,12 @@ def _tests(page: Document, study: Study) -> None:
     comparisons = overview.comparisons_of(study.tests.dropna(subset="effect"), follow_ups=False)
     for family in study.tests["family"].unique():
         name, by_level = FAMILIES[family].title, overview.drawn_levels(study) is not None
-        caption = f"{name}: against chance. {_BY_LEVEL if by_level else ''}"
+        caption = f"{name}: against chance. {_BY_LEVEL if by_level else sentences.FILLED}"
         _figures(page, overview.against_chance(study, family=family), caption)
         own = overview.comparisons_of(rows_of(study.tests, family=family))
         for label in [each for each in comparisons if each in own][:_MOST_DRAWN_PAIRS]:
             view = overview.between_conditions(study, **comparisons[label], family=family)
-            _figures(
-                page, view, f"{name}, by {label}. Each level is taken beyond its chance level."
-            )
+            _figures(page, view, " ".join([f"{name}, by {label}.", *view.captions.values()]))
     chance, compared = (rows_of(each, status=EXPLORATORY) for each in split_tests(study.tests))
     by_level = study.table("tests_by_condition")
     if len(by_level):
@@ -208,7 +205,7 @@ def _decay(page: Document, study: Study) -> None:
     for measure, feature in scores:
         view = lags.decay(study, measure=measure, feature=feature)
         caption = [f"{registry.title(measure, feature)}.", *view.sentences, *view.captions.values()]
-        _figures(page, view, " ".join(caption))
+        _figures(page, view, " ".join([*caption, *view.notes]))
 
 
 def _convergence(page: Document, study: Study) -> None:
@@ -354,7 +351,11 @@ def report_html(study: Study) -> str:
             study.path,
         )
     synthetic = synthetic_notice(study.corpus)
-    page = Document(f"Entrainment in “{study.path.name}”", synthetic=bool(synthetic))
+    own = list(design_of(study).hosts)
+    for name, about in study.definitions.items():
+        if name not in MEASURES:
+            own += filter(None, [about.title, about.definition, about.citation, about.reference])
+    page = Document(f"Entrainment in “{study.path.name}”", synthetic=bool(synthetic), own=own)
     if study.outdated_notice(STATISTICS):
         page.text(study.outdated_notice(), "notice")
     page.text(synthetic, "notice")

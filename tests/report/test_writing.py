@@ -8,9 +8,11 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
+from entrain_core import TurnMeasure
 from entrain_core.cli import main
 from entrain_core.errors import InputError
 from entrain_core.measures.registry import NO_TEST_AGAINST_CHANCE
+from entrain_core.report.methods.text import methods_of
 from entrain_core.report.sections import report_html
 from entrain_core.study.folder import Study
 from entrain_core.study.pipeline import analyze
@@ -87,6 +89,29 @@ def test_it_instructs_nobody_and_its_references_are_whole(page):
     assert all(re.search(r"\((\d{4}|Version .+)\)", each) for each in references)
     for name in ("Paletz", "Entrain:", "Pustejovsky"):
         assert any(name in each for each in references), name
+
+
+def test_a_users_measure_keeps_its_name_definition_and_source(tmp_path):
+    def set_overlap(prompt, reply):
+        """Compare the two sets of words."""
+        return len(set(prompt.split()) & set(reply.split()))
+
+    reference = "Doe, J. (2020). Read speech. Words, 1."
+    own = [
+        TurnMeasure(set_overlap, citation="Doe, 2020", reference=reference),
+        TurnMeasure(set_overlap, name="convergence_of_words"),
+    ]
+    study = analyze(random_corpus(2, 12), tmp_path, only=[], measures=own, jobs=1)
+    said = [each.text for each in parsed(study).select("p")]
+    assert reference in said
+    assert set(methods_of(study).paragraphs) <= set(said)
+    assert "team convergence" not in " ".join(said)
+
+
+def test_preliminary_tables_are_not_called_outdated(study, monkeypatch):
+    monkeypatch.setattr(Study, "outdated_notice", lambda *_: "Preliminary results: unfinished.")
+    captions = [each.text for each in parsed(study).select(".caption")]
+    assert all(each.count("Preliminary.") == 1 and "Outdated" not in each for each in captions)
 
 
 def test_outdated_results_are_reported_as_such(tmp_path_factory, tmp_path, capsys):

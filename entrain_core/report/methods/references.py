@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from entrain_core.measures.convergence.curves import VARIABLES
 from entrain_core.measures.registry import MEASURES, feature_title
 from entrain_core.study.folder import Study
 from entrain_core.wording import listed
@@ -159,7 +160,7 @@ def measured(study: Study, *families: str) -> pd.DataFrame:
 
 def is_convergence(rows: pd.DataFrame) -> pd.Series:
     """Which rows are Yu et al.'s convergence variables, which several families have."""
-    return rows["measure"].str.startswith("convergence_")
+    return rows["measure"].isin(VARIABLES)
 
 
 def features(rows: pd.DataFrame) -> str:
