@@ -8,11 +8,7 @@ from entrain_core.views.outcomes import possible_predictors, regression
 from pages.widgets import page
 from pages.widgets.forms import change_and_update, settings_panel
 from pages.widgets.outcomes import TABS, correlations
-from pages.widgets.results import (
-    introduce,
-    show_notes,
-    study_with_measures,
-)
+from pages.widgets.results import introduce, show_notes, study_with_measures
 from pages.widgets.view_cache import call_view
 from pages.widgets.widget_state import kept, open_tab
 

@@ -120,13 +120,8 @@ def follower_diagram(directions: pd.DataFrame, speakers: pd.Series) -> go.Figure
     A point's ``customdata`` is its speaker.
     """
     names, colour = sorted(speakers.value_counts().index[:_MOST_LINES]), colours(speakers)
-    place = dict(
-        zip(
-            names,
-            1j * np.exp(-2j * np.pi * (np.arange(len(names)) + 0.5) / len(names)),
-            strict=True,
-        )
-    )
+    points = 1j * np.exp(-2j * np.pi * (np.arange(len(names)) + 0.5) / len(names))
+    place = dict(zip(names, points, strict=True))
     rows = directions.assign(excess=directions["value"] - directions["baseline"])
     rows = rows[rows["speaker"].isin(names) & rows["follows"].isin(names)]
     rows = rows[(rows["excess"] > 0) & (rows["n"] >= LEAST_EXCHANGES)]
@@ -146,18 +141,9 @@ def follower_diagram(directions: pd.DataFrame, speakers: pd.Series) -> go.Figure
             "marker": head | {"opacity": 1, "line": {"width": 0}},
             "hovertext": literal(text),
             "hoverinfo": "text",
+            "customdata": [row.speaker] * 5,
         }
-        traces.append(
-            line(
-                path.real,
-                path.imag,
-                colour[row.speaker],
-                width,
-                **more,
-                customdata=[row.speaker] * 5,
-            )
-        )
-    points = np.array(list(place.values()))
+        traces.append(line(path.real, path.imag, colour[row.speaker], width, **more))
     traces.append(
         {
             "x": points.real,

@@ -252,7 +252,7 @@ def _effects(
     tests: pd.DataFrame, lines: Mapping[str, int], offset: float, colour: str
 ) -> dict[str, Any]:
     keys = tests["measure"] + ":" + tests["feature"]
-    turn = np.array([MEASURES[name].direction or 1 for name in tests["measure"]]) / tests["sd"]
+    turn = np.array([MEASURES[name].direction for name in tests["measure"]]) / tests["sd"]
     ends = tests["ci_low"] * turn, tests["ci_high"] * turn
     return estimates(
         tests["effect"] * turn,

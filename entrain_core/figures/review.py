@@ -11,7 +11,16 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from entrain_core.figures.theme import CHANCE, PALETTE, class_colour, faded, figure, line, literal
+from entrain_core.figures.theme import (
+    CHANCE,
+    PALETTE,
+    band,
+    class_colour,
+    faded,
+    figure,
+    line,
+    literal,
+)
 from entrain_core.intonation.stylization import Stylization
 from entrain_core.review.decisions import Span, overlap
 from entrain_core.review.verdicts import Item
@@ -193,16 +202,12 @@ def confusion_figure(
 
 def learning_figure(curve: pd.DataFrame) -> go.Figure:
     """Accuracy with its interval, against the number of ``labels`` learned from."""
-    labels, percent = curve["labels"].to_numpy(), 100 * curve[["accuracy", "ci_low", "ci_high"]]
-    outline = np.concatenate([percent["ci_low"], percent["ci_high"][::-1]])
-    shade = {"fill": "toself", "fillcolor": faded(PALETTE[0], 0.15), "hoverinfo": "skip"}
-    band = line(np.concatenate([labels, labels[::-1]]), outline, PALETTE[0], 0, **shade)
+    labels = curve["labels"].to_numpy()
+    accuracy, low, high = 100 * curve[["accuracy", "ci_low", "ci_high"]].to_numpy().T
     hover = {"hovertemplate": "%{y:.0f}% after %{x} labels<extra></extra>"}
-    points = line(
-        labels, percent["accuracy"].to_numpy(), PALETTE[0], 2, mode="lines+markers", **hover
-    )
+    points = line(labels, accuracy, PALETTE[0], 2, mode="lines+markers", **hover)
     return figure(
-        [band, points],
+        [band(labels, low, high, faded(PALETTE[0], 0.15)), points],
         height=300,
         xaxis={"title": "Labels from people"},
         yaxis={"title": "Accuracy on other speakers (%)", "range": [0, 102]},

@@ -91,10 +91,8 @@ def dialogue_scores(*, dialogue: str = DIALOGUE, line: int | None = None) -> Vie
     """
     found = scored_dialogue(dialogue)
     scores, curve = found["scores"].copy(), found["curves"].copy()
-    texts, line = (
-        scores["text"].tolist(),
-        choose("scored line", line, scores["g"].dropna().index[::-1]),
-    )
+    texts = scores["text"].tolist()
+    line = choose("scored line", line, scores["g"].dropna().index[::-1])
     drawn = {
         "reply_attention": attention_map(case_study(BUNDLED, _context(texts, line), texts[line]))
     }

@@ -222,12 +222,8 @@ def _replication(page: Document, study: Study) -> None:
     found = [(overview.pooled_comparison(study), "Reichel and Cole's Welch test. ")]
     if study.has_results("style"):
         found.append((style_model.model_recall(study), ""))
-    found.append(
-        (
-            outcomes.convergence_correlations(study),
-            "Table 2 of Yu et al.: neural against bag-of-words convergence. ",
-        )
-    )
+    lead = "Table 2 of Yu et al.: neural against bag-of-words convergence. "
+    found.append((outcomes.convergence_correlations(study), lead))
     found.append((overview.convergence_extremes(study), ""))
     for name in study.regression["outcome"].unique() if len(study.regression) else ():
         found.append((outcomes.raw_associations(study, outcome=name), ""))

@@ -8,7 +8,6 @@ from entrain_core.figures import convergence as figures
 from entrain_core.measures.convergence.curves import VARIABLES, interval_numbers
 from entrain_core.measures.families import CUSTOM
 from entrain_core.measures.registry import is_feature
-from entrain_core.stats.comparisons import split_tests
 from entrain_core.stats.inference import critical_t
 from entrain_core.study.folder import Study
 from entrain_core.views.base import (
@@ -22,7 +21,7 @@ from entrain_core.views.base import (
     view,
 )
 from entrain_core.views.scores import in_subset, levels_of, subset_note
-from entrain_core.views.sentences import comparisons_in_words, describe_slope, describe_test, number
+from entrain_core.views.sentences import describe_slope, number, tests_in_words
 from entrain_core.views.style_model import model_note
 from entrain_core.wording import counted
 
@@ -42,17 +41,11 @@ def team_curves(study: Study, *, feature: str | None = None) -> View:
     measures = in_subset(study, study.table("measures", family))
     slopes = rows_of(measures, measure=_SLOPE, feature=feature)
     tests = rows_of(study.tests, measure=_SLOPE, feature=feature)
-    chance, compared = split_tests(tests) if len(tests) else (tests, tests)
-    sentences = [
-        f"Fall in team difference per interval. {describe_test(test)}"
-        for test in chance.itertuples()
-    ]
-    sentences += comparisons_in_words(compared)
+    if sentences := tests_in_words(tests):
+        sentences[0] = f"Fall in team difference per interval. {sentences[0]}"
     curves = in_subset(study, rows_of(study.table("curves", family), feature=feature))
-    tables, notes = (
-        {"tests": tests, "curves": curves},
-        commonest_notes(slopes["note"], "conversation"),
-    )
+    tables = {"tests": tests, "curves": curves}
+    notes = commonest_notes(slopes["note"], "conversation")
     if family == "style":
         notes.append(model_note(study))
     if curves["team_difference"].isna().all():

@@ -17,11 +17,7 @@ from entrain_core.errors import InputError
 from entrain_core.figures import contours
 from entrain_core.figures.sequences import radius_boxes
 from entrain_core.intonation.chunks import Chunk, utterance_chunks
-from entrain_core.intonation.classes import (
-    LEVELS,
-    Classes,
-    assign,
-)
+from entrain_core.intonation.classes import LEVELS, Classes, assign
 from entrain_core.intonation.diagnostics import class_summaries, stability_sentence
 from entrain_core.intonation.lexicon import Lexicon
 from entrain_core.intonation.preprocessing import from_table
@@ -33,7 +29,7 @@ from entrain_core.measures.registry import feature_title
 from entrain_core.review.annotation import merge_segment_tables
 from entrain_core.review.corrections import phrases_from_table
 from entrain_core.speech.audio import Recording
-from entrain_core.speech.pitch import WIDE_RANGE, PitchRange
+from entrain_core.speech.pitch import WIDE_RANGE, PitchRange, resynthesize
 from entrain_core.study.folder import Study
 from entrain_core.study.reviewing import Reclustered, reclustered, stored_classes, stored_f0
 from entrain_core.views.base import View, cached, choose, rows_of, view
@@ -129,8 +125,6 @@ def own_sound(
 
 def stylized_sound(study: Study, found: Inspection, start: float, end: float) -> np.ndarray | None:
     """Those samples with the stylization as their F0; None if either is lacking."""
-    from entrain_core.speech.pitch import resynthesize
-
     stylization, sound = found.stylization, own_sound(study, found, start, end)
     hertz = stylization.clean.in_hertz(stylization.superposition())
     if sound is None or not np.isfinite(hertz).any():

@@ -90,8 +90,7 @@ def cross_recurrence(study: Study, *, feature: str | None = None) -> View:
     feature = choose("feature", feature, features)
     tests, sentences = rows_of(study.tests, feature=feature), []
     for name in RECURRENCE_MEASURES:
-        about, own = MEASURES[name], rows_of(tests, measure=name)
-        words = tests_in_words(own)[:1] if len(own) else []
+        about, words = MEASURES[name], tests_in_words(rows_of(tests, measure=name))[:1]
         sentences.append(" ".join([f"{about.title}.", about.definition, *words]))
     rows = rows_of(study.table("recurrence_lags", features[feature]), feature=feature)
     if (rows := in_subset(study, rows)).empty:

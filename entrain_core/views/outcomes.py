@@ -30,6 +30,7 @@ from entrain_core.views.sentences import (
     FILLED,
     describe_effect,
     describe_fit,
+    findings_of,
     is_finding,
     link_in_words,
     summarize_regression,
@@ -197,9 +198,9 @@ def regression(
     if leading["p"].isna().all():
         sentences = [summarize_regression(table)]
     else:
-        clear = leading[leading["p_adjusted"] < ALPHA].sort_values("p")
+        clear = findings_of(leading).sort_values("p")
         which = "chosen predictor" if fit.model else "primary measure"
-        sentences = [f"{link_in_words(row)}." for row in clear.itertuples() if is_finding(row)]
+        sentences = [f"{link_in_words(row)}." for row in clear.itertuples()]
         sentences = sentences or [f"No {which} is clearly linked with {fit.data.outcome.name}."]
         sentences = [f"{' '.join(sentences)} Held constant: {table['covariates'].iloc[0]}."]
         if not fit.model and (others := rows_of(rows, status=EXPLORATORY))["p"].notna().any():

@@ -5,7 +5,6 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from entrain_core.figures import overview as figures
-from entrain_core.measures.families import FAMILIES
 from entrain_core.measures.registry import MEASURES, NO_TEST_AGAINST_CHANCE
 from entrain_core.stats.comparisons import (
     FEWEST_CONVERSATIONS,
@@ -38,10 +37,10 @@ from entrain_core.views.sentences import (
     is_finding,
     summarize_tests,
     tests_in_words,
+    two_places,
     verdict,
 )
 
-FAMILY_TITLES = {name: family.title for name, family in FAMILIES.items()}
 _MOST_LEVELS = 4
 _HEADINGS = [""] + [
     f"{scope} {kind}"
@@ -127,10 +126,8 @@ def measure_values(study: Study, *, measure: str, feature: str | None = None) ->
     rows = in_subset(study, disambiguate_features(study.measures))
     rows = rows_of(rows, measure=choose("measure", measure, rows["measure"].unique()))
     rows = rows_of(rows, feature=(feature := choose("feature", feature, rows["feature"].unique())))
-    tests, about = (
-        rows_of(study.tests, measure=measure, feature=feature),
-        study.definitions[measure],
-    )
+    tests = rows_of(study.tests, measure=measure, feature=feature)
+    about = study.definitions[measure]
     source = f" Source: {about.citation}." if about.citation else ""
     caption = f"{about.definition} Chance: {about.baseline}.{source}{subset_note(study)}"
     left_out = rows["note"][rows["value"].isna() | rows["baseline"].isna()]
@@ -307,7 +304,7 @@ def _describe_agreement(matrix: pd.DataFrame, scores: Scores) -> str:
     pairs = pd.Series(matrix.to_numpy()[first, second])
     kinds = np.where(families[first] == families[second], "one family", "different families")
     medians = pairs.groupby(kinds).median().dropna().sort_index(ascending=False)
-    typical = " and ".join(f"{r:.2f} for measures of {kind}" for kind, r in medians.items())
+    typical = " and ".join(f"{two_places(r)} for measures of {of}" for of, r in medians.items())
     return (
         f"The median correlation is {typical}. Where it is near 0, a conversation that entrains "
         "by one measure need not by another, so there is no single entrainment score."

@@ -160,11 +160,8 @@ class ReviewSession:
             learner = self.reviewer.learner(inventory)
             given = (learner.contours["label"] >= 0).sum()
             if given >= measured * _GROWTH:
-                sentence = learner.accuracy.sentence
-                measured, self._learning = (
-                    given,
-                    f"Learned from {counted(given, 'label')}. {sentence}",
-                )
+                measured, sentence = given, learner.accuracy.sentence
+                self._learning = f"Learned from {counted(given, 'label')}. {sentence}"
             if (rows := learner.next_items(offered)).empty:
                 return
             offered.update(zip(rows["utterance"], rows["start"], strict=True))

@@ -30,12 +30,10 @@ def search_corpus(study: Study, *, query: str, among: str = "words") -> View:
     """
     whole = cached(whole_dialogue, study)
     if choose("thing to search", among, SEARCHED) == "words":
-        tokens, wanted = (
-            whole.tokens.regrouped(whole.turns.of_row, len(whole.turns)),
-            words_of(query),
-        )
+        tokens = whole.tokens.regrouped(whole.turns.of_row, len(whole.turns))
+        wanted = words_of(query)
     else:
-        tokens, wanted = _contour_tokens(study, whole, among), _classes_in(study, query, among)
+        wanted, tokens = _classes_in(study, query, among), _contour_tokens(study, whole, among)
     has = _holds(tokens, wanted)
     hits, turns = np.flatnonzero(has), whole.turns
     if not len(hits):
@@ -95,8 +93,6 @@ def _classes_in(study: Study, query: str, level: str) -> list[str]:
 def _contour_tokens(study: Study, whole: Dialogue, level: str) -> Tokens:
     """Each turn's classes as its words. A contour with no class interrupts a run."""
     contours = rows_of(study.table("contours", "intonation"), level=level)
-    if contours.empty:
-        return tokenize(pd.Series([""] * len(whole.turns)))
     contours = contours.sort_values(["utterance", "start"])
     tokens = tokenize(contours["contour_class"].fillna(0).astype(int).astype(str))
     return tokens.regrouped(whole.turns.of_row[contours["utterance"]], len(whole.turns))

@@ -183,6 +183,8 @@ def _caveat(row: Any, detectable: str) -> str:
 
 def tests_in_words(tests: pd.DataFrame) -> list[str]:
     """One measure's test against chance, and those between conditions."""
+    if tests.empty:  # Without statistics, it has no columns either.
+        return []
     chance, compared = split_tests(tests)
     return [*map(describe_test, chance.itertuples()), *comparisons_in_words(compared)]
 

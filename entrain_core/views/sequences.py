@@ -66,7 +66,7 @@ def similarity(
     about, tests = MEASURES[measure], rows_of(study.tests, feature=feature)
     caption = f"{about.title}: {about.definition} Chance is the similarity with {about.baseline}."
     return View(
-        _tests_in_words(tests, measure),
+        tests_in_words(rows_of(tests, measure=measure)),
         {"similarity": similarity_boxes(rows, levels, None if pooled else teams_of(study))},
         {"tests": tests, "values": rows},
         captions={"similarity": caption + subset_note(study)},
@@ -133,7 +133,7 @@ def trigram_measures(study: Study, *, feature: str | None = None) -> View:
     tiers = [name for name, family in sequence_features(study).items() if family == "labels"]
     feature, sentences = choose("label tier", feature, tiers), []
     for name in TRIGRAM_MEASURES:
-        tests = _tests_in_words(rows_of(study.tests, feature=feature), name)
+        tests = tests_in_words(rows_of(study.tests, feature=feature, measure=name))
         sentences.append(" ".join([f"{MEASURES[name].title}.", MEASURES[name].definition, *tests]))
     directed = rows_of(study.table("directed", "labels"), feature=feature)
     return View(sentences, tables={"directed": directed})
@@ -149,11 +149,8 @@ def answering_acts(study: Study, *, feature: str | None = None) -> View:
     if not (features := act_features(study)):
         return View(lacks="These results have no turn with a dialogue act that answers another.")
     pairs = rows_of(study.table("act_pairs", "labels"), feature=choose("tier", feature, features))
-    counts = (
-        pairs.groupby("prompt_act")["n"]
-        .sum()
-        .add(pairs.groupby("reply_act")["n"].sum(), fill_value=0)
-    )
+    prompts, replies = (pairs.groupby(side)["n"].sum() for side in ("prompt_act", "reply_act"))
+    counts = prompts.add(replies, fill_value=0)
     acts = counts.nlargest(_MOST_ACTS).index.tolist()
     # The most exchanges beyond those that chance gives.
     beyond = pairs["n"] * (1 - pairs["chance"] / pairs["share"])
@@ -210,11 +207,9 @@ def ranked_pairs(
     Among equals, those with a chance level come first, then longer chunks, then lower chance.
     """
     pairs = cached(_rank, study, feature, measure)
-    return (
-        rows_of(pairs, conversation=choose_conversation(study, conversation))
-        if conversation
-        else pairs
-    )
+    if not conversation:
+        return pairs
+    return rows_of(pairs, conversation=choose_conversation(study, conversation))
 
 
 def _rank(study: Study, feature: str, measure: str) -> pd.DataFrame:
@@ -229,10 +224,6 @@ def _choose(study: Study, feature: str | None, measure: str | None) -> tuple[str
     feature = choose("feature", feature, families)
     measure = choose("similarity", measure or default_measure(study, feature), SIMILARITIES)
     return families[feature], feature, measure
-
-
-def _tests_in_words(tests: pd.DataFrame, measure: str) -> list[str]:
-    return tests_in_words(rows_of(tests, measure=measure)) if len(tests) else []
 
 
 def _chunk(

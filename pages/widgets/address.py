@@ -16,7 +16,6 @@ from typing import Any
 
 import numpy as np
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 from streamlit.errors import StreamlitAPIException
 
 from pages.classroom.limits import CLASS_VISITORS
@@ -171,7 +170,8 @@ def following(page: str) -> Iterator[None]:
         st.rerun()
     if visit.keys and visit.link is not None:
         _end_arrival(visit)
-    _tell(notice)
+    if refusal := state.pop("refused_link", None):
+        notice.warning(plain(refusal), icon=":material/link_off:")
     _write(visit)
     if st.context.url is not None:  # There is a browser.
         state[_RECEIVED] = repr(sorted(visit.query.items()))
@@ -199,11 +199,6 @@ def _end_arrival(visit: _Visit) -> None:
         defaults = {(visit.page, key): state[key] for key in shown.keys() - link.keys()}
         _memory(state.study).defaults.update(defaults)
     visit.link = None
-
-
-def _tell(notice: DeltaGenerator) -> None:
-    if refusal := st.session_state.pop("refused_link", None):
-        notice.warning(plain(refusal), icon=":material/link_off:")
 
 
 def _shown(visit: _Visit) -> Query:

@@ -182,16 +182,16 @@ def decay_tab(study: Study) -> None:
         table_downloads(view.tables["lags"], "lags")
 
 
-def _choose_conversation(study: Study) -> str:
-    return follow(study.corpus.conversations["conversation"].tolist())
-
-
 TABS = {
     "All teams": teams_tab,
     ONE_CONVERSATION: conversation_tab,
     "Who follows whom": followers_tab,
     "For how long": decay_tab,
 }
+
+
+def _choose_conversation(study: Study) -> str:
+    return follow(study.corpus.conversations["conversation"].tolist())
 
 
 def _choose_feature(study: Study) -> str:

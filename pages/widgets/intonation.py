@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from entrain_core.corpus.model import conversation_part
 from entrain_core.figures import contours
 from entrain_core.intonation.settings import IntonationSettings
 from entrain_core.speech.audio import wav_bytes
@@ -39,7 +40,7 @@ def prepare(study: Study) -> None:
     if study.has_results(views.FAMILY):
         cached_view(views.contour_classes, study)
         first = study.corpus.conversations["conversation"].iloc[0]
-        numbers = views.conversation_part(study.corpus, first).utterances.index.tolist()
+        numbers = conversation_part(study.corpus, first).utterances.index.tolist()
         chosen = views.default_utterance(study, numbers), study.settings.intonation
         if found := cached(views.inspect, study, *chosen):
             cached(_stylized, study, *chosen, views.windows_of(found)[0])
@@ -204,7 +205,7 @@ def _choose_utterance(study: Study) -> int:
     utterances, state = study.corpus.utterances, st.session_state
     names = study.corpus.conversations["conversation"].tolist()
     conversation, arguments = follow(names, linked_conversation(utterances), 220), kept(_CHOSEN)
-    own = views.conversation_part(study.corpus, conversation).utterances
+    own = conversation_part(study.corpus, conversation).utterances
     numbers = own.index.tolist()
     if state.get(_CHOSEN) not in numbers:
         state[_CHOSEN] = views.default_utterance(study, numbers)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from entrain_core.measures.families import FAMILIES
 from entrain_core.measures.registry import title
 from entrain_core.study.folder import Study
 from entrain_core.views import findings
@@ -125,7 +126,7 @@ def _choose_family(study: Study) -> str | None:
     return st.pills(
         "Show only",
         families,
-        format_func=views.FAMILY_TITLES.__getitem__,
+        format_func=lambda name: FAMILIES[name].title,
         **kept("overview_family"),
         label_visibility="collapsed",
     )

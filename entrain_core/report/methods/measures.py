@@ -83,8 +83,7 @@ def _network(study: Study) -> Iterator[str]:
 
 def _context(study: Study) -> Iterator[str]:
     """What an utterance is scored against. The model has a say in that, beside the settings."""
-    used = study.settings.style
-    folder = study.model_folder
+    used, folder = study.settings.style, study.model_folder
     last = f"The context was the last {counted(used.context_utterances, 'utterance')}"
     if not (folder / RECORD).is_file():  # The model has been moved since.
         yield f"{last}{' of the other speakers' if used.partner_only else ''}."
