@@ -18,6 +18,7 @@ from entrain_core.views.base import (
     teams_of,
     view,
 )
+from entrain_core.views.sentences import two_places
 from entrain_core.views.style_maps import NO_EMBEDDINGS, utterance_table
 from entrain_core.wording import counted
 
@@ -77,7 +78,7 @@ def style_profiles(
         "entry_use": profile_curves(rows_of(by_interval, conversation=conversation), speakers),
     }
     moves = [
-        f"{row.speaker} and {row.partner}, r = {row.r:.2f} ({row.n} intervals)"
+        f"{row.speaker} and {row.partner}, r = {two_places(row.r)} ({row.n} intervals)"
         for row in rows_of(pairs, conversation=conversation).head(6).itertuples()
     ]
     captions = {
@@ -108,11 +109,12 @@ def _comovement(study: Study) -> tuple[str, pd.DataFrame]:
     size = counted(len(teams), "team")
     if len(teams) > 2:
         half = critical_t(len(teams) - 1) * teams.sem()
-        size = f"95% interval {teams.mean() - half:.2f} to {teams.mean() + half:.2f}; {size}"
+        low, high = (two_places(teams.mean() + each) for each in (-half, half))
+        size = f"95% interval {low} to {high}; {size}"
     return (
-        f"From interval to interval, partners' profiles correlate at r = {teams.mean():.2f} "
-        f"({size}). Chance gives 0. Above 0 they move together, which a task with phases can also "
-        "bring about; below 0 they take complementary parts."
+        "From interval to interval, partners' profiles correlate at "
+        f"r = {two_places(teams.mean())} ({size}). Chance gives 0. Above 0 they move together, "
+        "which a task with phases can also bring about; below 0 they take complementary parts."
     ), pairs
 
 

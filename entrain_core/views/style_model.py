@@ -57,7 +57,7 @@ def model_recall(study: Study) -> View:
             lacks="Recall needs ten utterances that the model can read and was not trained on."
         )
     sentence = (
-        "Given the five previous utterances, the model picks the true next one out of ten in "
+        "Given the utterances before it, the model picks the true reply out of ten in "
         f"{recall['recall'].iloc[0]:.0f}% of cases; chance gives 10%. {model_note(study)}"
     )
     caption = (

@@ -116,7 +116,7 @@ def _add_scores(cards: dict[int, Card], study: Study, conversation: str, score: 
     names = [name for name in dict.fromkeys([score, *views.USUAL_SCORES]) if name in known]
     described: list[Card] = []
     for name in names[:_SCORES_SHOWN]:
-        levels = views.score_columns(stored, name).dropna(subset="value").round(3)
+        levels = views.score_columns(stored, name).dropna(subset="value").round(6)
         if levels.empty:
             continue
         low, high = np.nanquantile(levels[["value", "chance"]], [0.01, 0.99]).tolist()

@@ -181,7 +181,7 @@ def reply_tab(study: Study) -> None:
         "Context",
         "\n".join(CASES[name][0]),
         max_chars=5000,
-        help="One utterance a line, oldest first. The model reads the last 40 tokens.",
+        help="One utterance a line, oldest first. The bundled model reads the last 40 tokens.",
         **kept(f"style_context_{name}"),
     )
     response = right.text_input(

@@ -24,7 +24,8 @@ function button(label, action, title) {
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 const placeOf = ({ turn, start }) => [turn ? `turn ${turn}` : "", start === null ? "" : clock(start)].filter(Boolean).join(", ");
 const textOf = (pieces) => pieces.map((piece) => (Array.isArray(piece) ? piece[0] : piece)).join("");
-const twoPlaces = (value) => (value === null ? "–" : value.toFixed(2).replace("-0.00", "0.00"));
+// Two decimals, or the first digit of a smaller number.
+const rounded = (value) => (value === null ? "–" : value && Math.abs(value) < 0.005 ? value.toPrecision(1) : value.toFixed(2));
 
 function words(utterances, kinds = ["echo", "uptake"]) {
   const nodes = utterances.flatMap((pieces) => [...pieces, " "]).map((piece) => {
@@ -59,8 +60,8 @@ function score({ title, short, range: [low, high] }, [value, chance]) {
   const [from, to] = [at(chance ?? value), at(value)];
   const bar = make("span", value > chance ? "bar above" : "bar");
   bar.style.cssText = `--chance:${from}%;--value:${to}%;--from:${Math.min(from, to)}%;--to:${Math.max(from, to)}%`;
-  const row = make("div", "score", make("span", "", short), bar, make("span", "", `${twoPlaces(value)} (${twoPlaces(chance)})`));
-  return Object.assign(row, { title: `${title}: ${twoPlaces(value)}, chance ${twoPlaces(chance)}` });
+  const row = make("div", "score", make("span", "", short), bar, make("span", "", `${rounded(value)} (${rounded(chance)})`));
+  return Object.assign(row, { title: `${title}: ${rounded(value)}, chance ${rounded(chance)}` });
 }
 
 function heading(card, { speakersWithSound }) {
@@ -86,7 +87,7 @@ function swapped(card, content, cardOf) {
     );
   const prompt = cardOf(card.prompt);
   const [value, , surrogate] = card.scores?.[0] ?? [];
-  const level = (name, number) => number !== undefined && `${content.scores[0].title} ${twoPlaces(number)}${name}`;
+  const level = (name, number) => number !== undefined && `${content.scores[0].title} ${rounded(number)}${name}`;
   return [
     side(prompt?.speaker ?? "", Object.values(prompt?.said ?? {}).map(textOf).join(" "), Object.values(card.said), level("", value)),
     side(card.stranger.speaker, card.stranger.prompt, card.stranger.said, level(" (mean of several strangers)", surrogate)),
