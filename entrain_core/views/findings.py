@@ -182,6 +182,11 @@ def scope_of(study: Study) -> list[str]:
             f"{listed(hosts)} talked with one partner after another. The results generalize to "
             f"other partners of {these}, and not to other speakers in that part."
         )
+        notes += [
+            f"Each of them has one level of {name}, so its effect can't be told apart from other "
+            "differences between them."
+            for name in design_of(study).conditions_of_hosts
+        ]
     if (study.tests["method"] == DYADIC).any():
         people = counted(study.corpus.speakers["person"].nunique(), "speaker")
         notes.append(

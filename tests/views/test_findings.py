@@ -70,12 +70,23 @@ def test_a_caption_claims_rechecks_only_for_points_that_had_them(study):
 
 def test_with_one_therapist_the_summary_says_whom_it_holds_for(tmp_path):
     said = random_corpus(teams=4, utterances=20).utterances
+    said["conversation"] = "visit " + pd.Series(said["conversation"].factorize()[0]).astype(str)
     said["speaker"] = ("Client of " + said["conversation"]).mask(said["speaker"] == "A", "Dr Lee")
     quick = {"lexical": {"shared_expressions": "never"}, "convergence": {"shuffles": 20}}
     study = analyze(said.drop(columns="spoken"), tmp_path, only=["lexical"], jobs=1, **quick)
     assert "other partners of this one speaker" in views.summary(study).notes[0]
     assert study.tests["n"].iloc[0] == 8
     assert "host" in views.finding(study).sentences[1]
+
+
+def test_a_condition_that_goes_with_the_therapist_is_said_to(tmp_path):
+    said = random_corpus(teams=4, utterances=20).utterances.drop(columns="spoken")
+    visit = pd.Series(said["conversation"].factorize()[0])
+    said["conversation"], said["method"] = "visit " + visit.astype(str), (visit < 4).astype(str)
+    therapist = (visit < 4).map({True: "Dr Lee", False: "Dr Kim"})
+    said["speaker"] = ("Client of " + said["conversation"]).mask(said["speaker"] == "A", therapist)
+    study = analyze(said, tmp_path, only=["timing"], jobs=1, conditions=["method"])
+    assert "one level of method" in views.summary(study).notes[1]
 
 
 def test_a_null_finding_says_what_could_have_been_missed(study):
