@@ -64,7 +64,7 @@ def compute_ahead(study: Study) -> None:
     """
     with _computing_ahead:
         if not all(is_kept(study, name) for name in QUICK):
-            command = [sys.executable, "-P", "-m", __name__, study.path]
+            command = [sys.executable, "-P", "-m", __name__, str(study.path)]
             subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
 
 
