@@ -30,7 +30,7 @@ DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab")
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls")
 SPSS_SUFFIXES = (".sav", ".zsav")
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_USABLE_SUFFIXES = MEDIA_SUFFIXES.union(
+USABLE_SUFFIXES = MEDIA_SUFFIXES.union(
     DELIMITED_SUFFIXES,
     EXCEL_SUFFIXES,
     SPSS_SUFFIXES,
@@ -111,7 +111,7 @@ def list_files(source: Path, skip: Sequence[str], others: Sequence[Path] = ()) -
     found = {}
     for count, (name, path) in enumerate(_walk(source, others, report), 1):
         check_file_count(count, source)
-        if path.suffix.lower() in _USABLE_SUFFIXES:
+        if path.suffix.lower() in USABLE_SUFFIXES:
             found[name] = path
     return dict(sorted(found.items()))
 

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 import pandas as pd
 
 from entrain_core.formats.column_names import GROUPS, NAMES, columns_named, names_an_id, plain_name
+from entrain_core.formats.files import USABLE_SUFFIXES
 from entrain_core.formats.import_report import Guess, ImportReport
 from entrain_core.formats.names import name_key
 
@@ -37,7 +38,10 @@ def _is_id(column: str) -> bool:
 
 
 def _without_suffix(name: str) -> Hashable:
-    return name_key(re.sub(r"\.(?:[A-Za-z]\w{1,3}|(?i:textgrid)|0+)$", "", name))
+    """The key that "s2" has, for "s2.wav" and "s2.0". In "s2.pre", the ending is of the name."""
+    stem, dot, ending = name.rpartition(".")
+    is_suffix = f".{ending.lower()}" in USABLE_SUFFIXES or set(ending) == {"0"}
+    return name_key(stem if dot and is_suffix else name)
 
 
 def _numbers(name: str) -> tuple[str, ...]:

@@ -28,9 +28,9 @@ from entrain_core.style.spelling import split_texts
 from entrain_core.style.stylebook import HEADS, sum_runs
 from entrain_core.style.vocabulary import BOUNDARY, TokenizedTexts, Vocabulary, count_words
 
-_PAIRS_PER_BATCH = {"default": 6144, "paper": 256}
+_PAIRS_PER_BATCH = {"default": 3072, "paper": 256}
 _RESPONSE_BUCKETS, _CONTEXT_BUCKETS = (3, 7, 14, 28), (6, 17)
-_TOKENS_PER_BATCH = 40_000
+_TOKENS_PER_BATCH = 20_000
 
 
 def build_network(config: ModelConfig, vocabulary: Vocabulary) -> StylebookNetwork:

@@ -91,6 +91,15 @@ def test_rows_that_match_nothing_are_reported(tmp_path):
     assert "has no row for dyad02" in messages(report)
 
 
+def test_a_row_whose_transcript_is_missing_does_not_go_to_the_dyads_other_session(tmp_path):
+    said = [(talk, *row) for talk in ("s1.pre", "s2.pre") for row in TALK]
+    scores = "conversation,score\ns1.pre,1\ns2.post,2\n"
+    files = {"t.csv": table(said, ("conversation", *HEADER)), "conversations.csv": scores}
+    corpus, report = read(tmp_path, files)
+    assert about(corpus, "score") == [[1], [None]]
+    assert "matching nothing in the transcripts: s2.post" in messages(report)
+
+
 @pytest.mark.parametrize(
     ("sheet", "message"),
     [
