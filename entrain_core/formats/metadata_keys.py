@@ -18,6 +18,7 @@ from entrain_core.formats.names import name_key
 GROUP = "\tgroup"
 _SAMPLE_ROWS = 2000
 _MAX_KEY_COLUMNS = 4
+_KEY_ROLES = ("conversation", "team", "speaker", "person")
 _ID_NAMES = {*NAMES["team"], *NAMES["conversation"], *GROUPS, "id"}
 
 
@@ -35,6 +36,15 @@ class Key:
 
 def _is_id(column: str) -> bool:
     return plain_name(column) in _ID_NAMES
+
+
+def _numbers_rows(column: pd.Series) -> bool:
+    """Whether a column counts upward, as a survey's "ID" does, and is not named as a key."""
+    name = str(column.name)
+    if plain_name(name) in GROUPS or any(columns_named(role, [name]) for role in _KEY_ROLES):
+        return False
+    numbers = pd.to_numeric(column, errors="coerce")
+    return numbers.count() > 1 and numbers.is_unique and numbers.dropna().is_monotonic_increasing
 
 
 def _without_suffix(name: str) -> Hashable:
@@ -120,6 +130,38 @@ class KeyFinder:
 
     def find(self) -> dict[str, Key]:
         """The keys by role: "conversation" or ``GROUP``, and "speaker" or "person"."""
+        keys = self._keys()
+        for role, key in keys.items():
+            column, *more = key.columns
+            if more or column in self.given or not _numbers_rows(self.cells[column]):
+                continue
+            if list(keys) == ["conversation"]:
+                for other, each in self._speaker_key(self.free[[column]]).items():
+                    if each.members.count() > key.members.count():
+                        keys, role, key = {other: each}, other, each
+            if rival := self._rival(role, key):
+                question = f"Either {column!r} numbers the rows, or it is the key and not {rival!r}"
+                choices = ("team" if role == GROUP else role, "other")
+                self.report.add(
+                    Guess("columns", column, "other", choices, [self.file], "", question)
+                )
+                return self._without(column, self.report)._keys()
+        return keys
+
+    def _rival(self, role: str, key: Key) -> str | None:
+        """Another column that would join about as many names, and otherwise than the key does."""
+        scratch = ImportReport(self.report.reading, self.report.files)
+        for other, each in self._without(key.columns[0], scratch)._keys().items():
+            agrees = other == role and (each.members == key.members)[each.members.notna()].all()
+            if not agrees and each.members.nunique() >= 0.8 * key.members.nunique():
+                return each.columns[0]
+        return None
+
+    def _without(self, column: str, report: ImportReport) -> "KeyFinder":
+        about = self.conversations, self.speakers, self.file
+        return KeyFinder(self.cells, self.given | {column: "other"}, *about, report)
+
+    def _keys(self) -> dict[str, Key]:
         keys = self._conversation_key()
         rest = self.free.drop(
             columns=[c for k in keys.values() for c in k.columns], errors="ignore"
@@ -292,7 +334,7 @@ class KeyFinder:
             usual += [name for name in cells if plain_name(name) in ("id", "pid")]
         else:
             usual += [name for name in cells if _is_id(name)]
-        found = {name: names.find_all(sample[name]) for name in usual[:1]}
+        found = {name: names.find_all(sample[name]) for name in usual}
         if not any(each.count() == each.nunique() == len(sample) for each in found.values()):
             found = {name: names.find_all(sample[name]) for name in cells}
         counts = {name: members.nunique() for name, members in found.items()}
@@ -311,7 +353,7 @@ class KeyFinder:
             n for n in ranked[1:2] if counts[n] == counts[best] and not found[n].equals(found[best])
         ]
         question = ""
-        if best not in usual and rivals:
+        if rivals and (best not in usual or (rivals[0] in usual and plain_name(best) != role)):
             question = f"Either {best!r} or {rivals[0]!r} could name the {role}"
         elif best not in usual and _is_numbers(sample[best]):
             question = f"The numbers in {best!r} could name the {role}, or be a measurement"

@@ -20,6 +20,8 @@ HEAD_ROWS = 60
 _BATCH_ROWS = 500
 _ROW = pa.large_list(pa.large_string())
 _NUMERIC = re.compile(r"[-+]?[\d.,:/ -]*\d")
+# Below the names, Qualtrics has a row of labels, many equal to the names, and then a row of these.
+_QUALTRICS_IDS = ('{"ImportId"', "{'ImportId'")
 
 Cells = Sequence[str]
 
@@ -70,6 +72,9 @@ def find_header(head: Sequence[Cells]) -> tuple[int, list[str]]:
         return 0, []
     at = next((at for at in wide[:5] if at < len(known) and known[at] == max(known) > 1), wide[0])
     row, below = [cell.strip() for cell in head[at]], head[at + 1 :]
+    for extra, other in enumerate(below[:2], 1):
+        if any(cell.startswith(_QUALTRICS_IDS) for cell in other):
+            return at + 1 + extra, unique_names(row)
     recurs = any(cell and cell in other[n : n + 1] for n, cell in enumerate(row) for other in below)
     numeric = sum(bool(_NUMERIC.fullmatch(cell)) for cell in row[:50])
     speech = any(cell.endswith(":") for cell in row)

@@ -460,3 +460,63 @@ def test_two_columns_of_a_survey_may_make_a_files_name(tmp_path):
     files = {f"{dyad}_{game}.csv": table() for dyad, game in keys}
     files["m.csv"] = table([(*key, n) for n, key in enumerate(keys)][::-1], ("dyad", "game", "n"))
     assert about(clean(tmp_path, files), "team", "n") == [[d, n] for n, (d, _) in enumerate(keys)]
+
+
+PAIRS = [
+    (f"dyad{n:02}", f"P{2 * n - side:02}", "we go left") for n in range(1, 7) for side in (1, 0)
+]
+SIX_PAIRS = {"t.csv": table(PAIRS, ("conversation", "speaker", "text"))}
+ANSWERED = [4, 2, 6, 1, 5, 3]
+
+
+@pytest.mark.parametrize("name", ["Dyad", "Which pair were you in?", "Q1"])
+@pytest.mark.parametrize("spelling", ["{}", "dyad{:02}"])
+def test_a_surveys_row_numbers_never_silently_replace_the_key(tmp_path, name, spelling):
+    rows = [(row, spelling.format(n), 10.5 * n) for row, n in enumerate(ANSWERED, 1)]
+    files = SIX_PAIRS | {"survey.csv": table(rows, ("ID", name, "score"))}
+    corpus, report = read(tmp_path, files)
+    if not any(guess.question for guess in report.guesses.values()):
+        assert corpus.conversations["score"].tolist() == [10.5 * n for n in range(1, 7)]
+    corpus = clean(tmp_path, files, columns={"ID": "other", name: "conversation"})
+    assert corpus.conversations["score"].tolist() == [10.5 * n for n in range(1, 7)]
+
+
+def test_row_numbers_beside_a_column_of_speakers_are_asked_about(tmp_path):
+    rows = [(row, f"P{n:02}", 20.5 + n) for row, n in enumerate(range(12, 0, -1), 1)]
+    files = SIX_PAIRS | {"survey.csv": table(rows, ("ID", "Your code", "age"))}
+    with pytest.raises(InputError, match="'ID' numbers the rows"):
+        clean(tmp_path, files)
+    corpus = clean(tmp_path, files, columns={"ID": "other"})
+    assert corpus.speakers["age"].tolist() == [20.5 + n for n in range(1, 13)]
+
+
+def test_an_id_that_fits_more_speakers_than_conversations_names_the_speakers(tmp_path):
+    survey = table([(n, 20.5 + n) for n in range(1, 13)], ("ID", "age"))
+    corpus = clean(tmp_path, SIX_PAIRS | {"survey.csv": survey})
+    assert corpus.speakers["age"].tolist() == [20.5 + n for n in range(1, 13)]
+
+
+def test_row_numbers_that_agree_with_the_key_raise_no_question(tmp_path):
+    survey = table([(n, f"dyad{n:02}", 10.5 * n) for n in range(1, 7)], ("ID", "Dyad", "score"))
+    corpus = clean(tmp_path, SIX_PAIRS | {"survey.csv": survey})
+    assert corpus.conversations["score"].tolist() == [10.5 * n for n in range(1, 7)]
+
+
+def test_two_usual_keys_that_disagree_are_asked_about(tmp_path):
+    rows = [(7 - n, n, 10.5 * n) for n in ANSWERED]
+    with pytest.raises(InputError, match="Either 'Session' or 'Dyad'"):
+        clean(tmp_path, SIX_PAIRS | {"survey.csv": table(rows, ("Session", "Dyad", "score"))})
+
+
+@pytest.mark.parametrize("label", ["Your code?", "Your code?\nIt is on your card."])
+def test_a_qualtrics_export_keeps_only_its_first_header(tmp_path, label):
+    names = ("StartDate", "Progress", "Finished", "ResponseId", "Q1", "Q2")
+    rows = [("Start Date", "Progress", "Finished", "Response ID", label, "How old are you?")]
+    rows += [[f'{{"ImportId":"{name}"}}' for name in names]]
+    rows += [
+        (f"2026-03-{n:02} 10:00:00", 100, True, f"R_x{n}y", f"P{n:02}", 20.5 + n)
+        for n in range(12, 0, -1)
+    ]
+    corpus = clean(tmp_path, SIX_PAIRS | {"export.csv": table(rows, names)})
+    assert len(corpus.conversations) == 6
+    assert corpus.speakers["Q2"].tolist() == [20.5 + n for n in range(1, 13)]
