@@ -11,11 +11,12 @@ from entrain_core.measures.registry import MEASURES
 from entrain_core.options import Options
 from entrain_core.report.methods.references import REFERENCES
 from entrain_core.report.methods.text import methods_of
+from entrain_core.stats.comparisons import split_tests
 from entrain_core.study.folder import Study
 from entrain_core.study.library import sample_study
 from entrain_core.study.settings import Settings
 from entrain_core.style.record import BUNDLED, RECORD, ModelRecord
-from tests.builders import corpus_of
+from tests.builders import corpus_of, random_corpus
 from tests.report.studies import written_study
 
 # For each setting, another value than the default, and what the methods must then say.
@@ -178,3 +179,18 @@ def test_pitch_from_the_users_tracks_is_not_credited_to_praat(demo):
     tracked = replace(demo.corpus, recordings=demo.corpus.recordings.assign(pitch_path="a.f0"))
     text = text_of(demo, tracked)
     assert text.count("read from the pitch tracks") == 2 and "autocorrelation" not in text
+
+
+def test_tests_of_two_kinds_each_say_which_comparisons_they_made(tmp_path):
+    corpus = random_corpus(teams=8, utterances=30)
+    names = corpus.conversations["conversation"]
+    corpus = replace(
+        corpus,
+        conversations=corpus.conversations.assign(game=np.resize(["x", "y"], len(names))),
+        speakers=corpus.speakers.assign(side=corpus.speakers["speaker"]),
+    )
+    study = analyze(corpus, tmp_path, only="lexical", conditions=["game", "side"], jobs=1)
+    compared = split_tests(study.tests.dropna(subset="p"))[1]
+    exact = (compared["method"] != "cluster-robust").sum()
+    assert 0 < exact < len(compared)
+    assert f"That applies to {exact} of the {len(compared)} comparisons" in text_of(study)

@@ -1,6 +1,7 @@
 """The methods as a whole, with the paragraphs on corpus and statistics."""
 
 from collections.abc import Iterator
+from itertools import starmap
 from typing import NamedTuple
 
 import pandas as pd
@@ -21,6 +22,7 @@ from entrain_core.report.methods.references import (
 from entrain_core.stats.comparisons import DYADIC, FOLLOW_UPS, ROBUST, split_tests
 from entrain_core.stats.inference import METHOD_TITLES
 from entrain_core.stats.options import ALPHA, POWER, SMALL_DF
+from entrain_core.stats.primary import PRIMARY
 from entrain_core.stats.stepwise import P_TO_ENTER, P_TO_REMOVE
 from entrain_core.stats.variables import keys_of
 from entrain_core.study.folder import Study
@@ -85,6 +87,13 @@ def tests(study: Study) -> Iterator[str]:
         designs = _kinds(exact["design"].replace(_DESIGNS))
         levels = f"Levels of “{exact['contrast'].iloc[0]}”"
         yield f"{levels} were compared {designs}, by {_methods(exact)}."
+        if is_modelled.any():
+            primary = exact.loc[exact["status"] == PRIMARY, ["measure", "feature"]].to_numpy()
+            names = listed(dict.fromkeys(starmap(title, primary))) or "no primary measure"
+            yield (
+                f"That applies to {len(exact):,} of the {len(compared):,} comparisons, including "
+                f"those of {names}. The others came from a model."
+            )
     if is_modelled.any():
         yield from _model(study, compared[is_modelled], team)
     if (tested["method"] == DYADIC).any():
