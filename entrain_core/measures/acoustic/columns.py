@@ -24,6 +24,8 @@ _UNIT = ["conversation", "speaker", "start", "end"]
 # Seconds. In a shorter turn, an overlap at its start leaves little room for one at its end, which
 # reads as less synchrony than chance. The measures of overlap leave such turns out.
 _SHORT_TURN = 1.0
+# From this rank correlation on, a column is a length. Holding length constant would remove it.
+LENGTH_CORRELATION = 0.9
 _DECIMALS = 6  # Of a second. Beyond that, a difference of times is rounding error.
 
 
@@ -100,8 +102,20 @@ def features_family(
     columns = pd.DataFrame({name: rows[column] for name, column in features.items()}, dtype=float)
     columns = columns.where(np.isfinite(columns))
     units = rows[_UNIT].reset_index()
-    data = AcousticData(corpus, seed, conditions, acoustic, units=units, columns=columns)
+    given, lengths = (corpus, seed, conditions, acoustic), _lengths_among(columns, rows)
+    data = AcousticData(*given, units=units, columns=columns, lengths=lengths)
     return _tables(data, columns, convergence)
+
+
+def _lengths_among(columns: pd.DataFrame, utterances: pd.DataFrame) -> list[str]:
+    """The columns that rank the utterances almost as their words or their seconds do."""
+    words = pd.Series(tokenize(utterances["spoken"]).lengths, utterances.index)
+    ranks = columns.rank()
+    with np.errstate(invalid="ignore", divide="ignore"):
+        r = [
+            ranks.corrwith(each.rank()) for each in (words, utterances["end"] - utterances["start"])
+        ]
+    return list(columns.columns[np.fmax(*r) >= LENGTH_CORRELATION])
 
 
 def _with_constants(corpus: Corpus, names: Iterable[str]) -> pd.DataFrame:

@@ -22,6 +22,8 @@ from entrain_core.measures.options import AcousticOptions
 FEATURES = (*PROSODY, "speech_rate", *VOICE_QUALITY)
 # Seconds. A shorter overlap of two units is rounding error.
 _OVERLAP_TOLERANCE = 1e-6
+# A value is usual if it has this share of the conversations' values that do vary.
+_USUAL_SHARE = 0.1
 
 _VOWELS = re.compile("[aeiouyæøœıаеиоуыэюяієαεηιουω]+")
 _ALPHABETS = ("LATIN", "CYRILLIC", "GREEK")
@@ -98,16 +100,27 @@ class AcousticData(Dialogue):
         return np.where(timed, np.where(seconds > 0, seconds, typical), words)
 
     def values(self, feature: str) -> np.ndarray:
-        """Each unit's value; missing if unmeasured, or the same throughout its conversation."""
+        """Each unit's value; missing if unmeasured, or if its conversation's are constant."""
         values = self._given[feature].to_numpy(dtype=float)
         return np.where(self._is_constant[feature][self.unit_conversation], np.nan, values)
 
     @cached_property
     def _is_constant(self) -> dict[str, np.ndarray]:
-        grouped = self._given.groupby(self.unit_conversation)
-        constant = ((grouped.max() == grouped.min()) & (grouped.count() > 1)).astype(bool)
-        constant = constant.reindex(range(len(self.names)), fill_value=False)
-        return {name: constant[name].to_numpy() for name in self.features}
+        """Whether each conversation has one value throughout, other than a usual one.
+
+        Two speakers who never laugh are alike in that. Leaving them out would keep the least alike
+        pairs, and put proximity below chance.
+        """
+        found = {}
+        for name, column in self._given.items():
+            groups = column.groupby(self.unit_conversation).agg(["min", "max", "count"])
+            groups = groups.reindex(range(len(self.names)))
+            is_same = (groups["min"] == groups["max"]) & (groups["count"] > 1)
+            varies = (groups["min"] < groups["max"]).to_numpy()[self.unit_conversation]
+            shares = column[varies].value_counts(normalize=True)
+            is_usual = groups["min"].isin(shares.index[shares >= _USUAL_SHARE])
+            found[str(name)] = (is_same & ~is_usual).to_numpy()
+        return found
 
     def missing_reasons(self, feature: str, otherwise: str) -> np.ndarray:
         """Why a conversation has no value for a feature, if it has none."""

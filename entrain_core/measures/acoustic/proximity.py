@@ -154,8 +154,9 @@ def turn_synchrony(data: AcousticData, feature: str) -> TurnScore:
     The fit for e_y leaves out y, which it would partly absorb.
     """
     ends, starts, counts = data.edges(feature)
-    x, x_sd = _z_scores(data, ends, data.prompts[counts])
-    y, y_sd = _z_scores(data, starts, data.replies[counts])
+    prompts, replies = data.prompts[counts], data.replies[counts]
+    ends, starts = _clipped(data, ends, prompts), _clipped(data, starts, replies)
+    (x, x_sd), (y, y_sd) = _z_scores(data, ends, prompts), _z_scores(data, starts, replies)
     trend, weight = _trend(data, ends), ratio(_trend(data, starts).left_out, x_sd * y_sd)
     parent = data.turns.parent
 
@@ -169,7 +170,7 @@ def turn_synchrony(data: AcousticData, feature: str) -> TurnScore:
     pair, follower, _ = data.pairs
     n, *squares = (
         np.bincount(pair[counts], each, len(follower))
-        for each in (None, x[data.prompts[counts]] ** 2, y[data.replies[counts]] ** 2)
+        for each in (None, x[prompts] ** 2, y[replies] ** 2)
     )
     # Without a direction in which both prompts and replies vary, r is undefined and not 0.
     varies = np.bincount(data.conversation[follower], squares[0] * squares[1] > 0, len(data.names))
@@ -188,6 +189,16 @@ def turn_synchrony(data: AcousticData, feature: str) -> TurnScore:
 
 def _trend(data: AcousticData, edge: TurnEdge) -> Trend:
     return fit_trend(edge.value, data.turn_member, edge.time, edge.length, data.matcher.script)
+
+
+def _clipped(data: AcousticData, edge: TurnEdge, used: np.ndarray) -> TurnEdge:
+    """With each speaker's values within the range of their ``used`` turns.
+
+    Another turn has no part in the SDs, and could lie any number of them away.
+    """
+    member = data.turn_member
+    limits = pd.Series(edge.value[used]).groupby(member[used]).agg(["min", "max"])
+    return edge._replace(value=edge.value.clip(*limits.reindex(member).to_numpy().T))
 
 
 def _z_scores(data: AcousticData, edge: TurnEdge, used: np.ndarray) -> np.ndarray:

@@ -1,21 +1,24 @@
 """What a speaker's numbers owe to time and length alone, which is no response to the partner.
 
-    value = speaker's mean + polynomial in time + b · log length + script effect + residual
+    value = speaker's mean + polynomial in time + b · log length + residual
 
-The polynomial and b are the speaker's own, by least squares. Script effects are those of being one
-of the opening or closing turns, and are common to the corpus.
+The polynomial and b are the speaker's own, by least squares. An opening or closing turn is left out
+if it follows a script: if, across the corpus, its values rank high or low among their speakers'.
+Subtracting its mean effect instead gives false findings on skewed values, and on values of 0 and 1.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from entrain_core.measures.arrays import centred, group_sums
+from entrain_core.measures.arrays import centred, ratio
 
 # How many values a speaker needs to have time, length, time² and time³ fitted.
 _VALUES_FOR_TERM = (4, 5, 14, 19)
-# The effect of an opening or closing turn is fitted if so many conversations have it.
-_VALUES_FOR_SCRIPT = 15
+# A position with n values is scripted if t² > max(5, √n / 2). The second bound keeps faint effects
+# in large corpora: an effect of d SDs adds about d² = t² / n to a score whose error is 1 / √n.
+_SCRIPT_T_SQUARED, _SCRIPT_BIAS = 5, 0.5
 # A turn that nearly decides its own fit is not left out in full, which would magnify its noise.
 _MIN_FREE = 0.5
 
@@ -24,7 +27,7 @@ class Trend(NamedTuple):
     """The fit to each turn's value. Arrays have a row per turn.
 
     Attributes:
-        residuals: Missing where the value is.
+        residuals: Missing where the value is, and for a scripted turn.
         left_out: The residual from a fit without the turn: e / (1 - h), with h its leverage.
         basis: The speaker's orthonormal terms; 0 where the value is missing.
         pulls: Without turn q, the fit at turn i of the same speaker is lower by basis_i · pulls_q.
@@ -61,8 +64,24 @@ def fit_trend(
     script: np.ndarray,
 ) -> Trend:
     """The speakers' trends. ``script`` is which opening or closing turn each value is of, or -1."""
+    ranks = pd.Series(values).groupby(members).rank(pct=True).to_numpy(copy=True)
+    # One position at a time, since a scripted turn bends the fit at its neighbours.
+    while len(rows := np.flatnonzero(np.isfinite(ranks) & (script >= 0))):
+        e = _least_squares(ranks, members, time, length).residuals[rows].round(9)
+        n, sums, squares = (np.bincount(script[rows], each) for each in (None, e, e**2))
+        bound = np.maximum(_SCRIPT_T_SQUARED, _SCRIPT_BIAS * np.sqrt(n))
+        strength = np.nan_to_num(ratio(sums**2, squares)) / bound
+        if strength.max() <= 1:
+            break
+        ranks[script == strength.argmax()] = np.nan
+    return _least_squares(np.where(np.isnan(ranks), np.nan, values), members, time, length)
+
+
+def _least_squares(
+    values: np.ndarray, members: np.ndarray, time: np.ndarray, length: np.ndarray
+) -> Trend:
     known = np.isfinite(values)
-    member, time, script = members[known], time[known], script[known]
+    member, time = members[known], time[known]
     n = np.bincount(member)
 
     def without(terms: list[np.ndarray], column: np.ndarray) -> np.ndarray:
@@ -78,21 +97,9 @@ def fit_trend(
         norm = np.sqrt(np.bincount(member, term**2, len(n)))
         used = (n >= min_values) & (norm > 1e-9)
         terms.append(term * np.divide(1, norm, where=used, out=np.zeros(len(n)))[member])
-    left = without(terms, values[known])
-
-    # With indicators S and terms Q, the script's effects b solve (S'S - S'QQ'S) b = S' left.
-    positions, counts = np.unique(script[script >= 0], return_counts=True)
-    rows = np.flatnonzero(np.isin(script, positions[counts >= _VALUES_FOR_SCRIPT]))
-    indicators = 1.0 * (script[rows, None] == positions[counts >= _VALUES_FOR_SCRIPT])
-    absorbed = np.vstack(
-        [group_sums(member[rows], term[rows, None] * indicators, len(n)) for term in terms]
-    )
-    normal = indicators.T @ indicators - absorbed.T @ absorbed
-    effects = np.zeros(len(member))
-    effects[rows] = indicators @ np.linalg.lstsq(normal, left[rows] @ indicators, rcond=1e-9)[0]
 
     residuals, basis = np.full(len(values), np.nan), np.zeros((len(values), len(terms)))
-    residuals[known], basis[known] = left - without(terms, effects), np.column_stack(terms)
+    residuals[known], basis[known] = without(terms, values[known]), np.column_stack(terms)
     free = np.maximum(1 - np.einsum("ik,ik->i", basis, basis), _MIN_FREE)
     pulls = basis * np.nan_to_num(residuals / free)[:, None]
     return Trend(members, residuals, residuals / free, basis, np.pad(pulls, ((0, 1), (0, 0))))

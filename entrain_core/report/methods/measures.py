@@ -270,9 +270,11 @@ def exchanges(study: Study) -> Iterator[str]:
     if rows["measure"].isin(_OF_NUMBERS).any():
         yield (
             "For turn proximity and synchrony, the term S(x, y) − S(x′, y) was replaced by "
-            "removing each speaker's least-squares trend in time (up to cubic) and log length, and "
-            "the corpus's mean at each opening and closing turn. For synchrony, the trend was "
-            "fitted without the reply, and without the partner's turn after it."
+            "removing each speaker's least-squares trend in time (up to cubic) and log length. "
+            "Opening and closing turns whose values ranked high or low across the corpus had no "
+            "part in the test. For synchrony, the trend was fitted without the reply, and without "
+            "the partner's turn after it. Length was not held constant for a feature that is "
+            "itself a length."
         )
 
 

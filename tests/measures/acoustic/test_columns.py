@@ -15,7 +15,11 @@ from entrain_core.measures.acoustic.columns import (
     turn_taking,
 )
 from entrain_core.measures.acoustic.data import AcousticData
-from entrain_core.measures.acoustic.proximity import turn_synchrony
+from entrain_core.measures.acoustic.proximity import (
+    session_proximity,
+    turn_proximity,
+    turn_synchrony,
+)
 from entrain_core.measures.exchanges import exchange_tables
 from entrain_core.measures.options import AcousticOptions, ConvergenceOptions
 from entrain_core.tables import one_by_one
@@ -131,3 +135,54 @@ def test_a_feature_must_be_a_column_of_numbers():
     assert checked_features(build_corpus(utterances), ["f1 ", "F1"]) == ["F1"]
     with pytest.raises(InputError, match=r"has 'glad' in the conversation c.*Choose from F1\."):
         checked_features(build_corpus(utterances), ["mood"])
+
+
+def false_findings(draw, studies=40):
+    """The share of studies of 150 short chats, with no following, in which |t| > 2, by measure."""
+    corpus = random_corpus(teams=75, utterances=12)
+    utterances, rng = corpus.utterances, np.random.default_rng(0)
+    member = utterances.groupby(["conversation", "speaker"]).ngroup().to_numpy()
+    opens = (utterances.groupby("conversation").cumcount() < 2).to_numpy()
+    levels = rng.normal(size=(studies, member.max() + 1))[:, member]
+    columns = pd.DataFrame({f"x{n}": draw(rng, each, opens) for n, each in enumerate(levels)})
+    units = utterances[["conversation", "speaker", "start", "end"]].reset_index(names="utterance")
+    data = AcousticData(corpus, units=units, columns=columns.astype(float))
+    scores = [each(data, name) for each in (turn_proximity, turn_synchrony) for name in columns]
+    tables = [exchange_tables(data, [replace(score, lags=False) for score in scores])]
+    tables += [session_proximity(data, name) for name in columns]
+    rows = pd.concat(each["measures"] for each in tables)
+    excess = (rows["value"] - rows["baseline"]).groupby([rows["measure"], rows["feature"]])
+    return ((excess.mean() / excess.sem()).abs() > 2).groupby("measure").mean()
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng, level, opens: rng.logistic(level - 2) > 0,
+        lambda rng, level, opens: rng.logistic(level - 2 + 4 * opens) > 0,
+        lambda rng, level, opens: rng.lognormal(level, 2),
+        lambda rng, level, opens: rng.lognormal(level / 2 + 1.5 * opens),
+    ],
+    ids=["0 or 1", "0 or 1, scripted", "skewed", "skewed, scripted"],
+)
+def test_columns_that_are_not_normal_give_no_false_findings(draw):
+    shares = false_findings(draw)
+    assert len(shares) == 3 and shares.max() <= 0.15
+
+
+def test_a_column_of_word_counts_is_measured_as_turn_length_is():
+    utterances = random_corpus(teams=8, utterances=100).utterances
+    z = np.random.default_rng(0).normal(size=len(utterances))
+    z[1::2] = 0.7 * z[::2] + np.sqrt(1 - 0.7**2) * z[1::2]
+    words = np.round(30 + 6 * z).astype(int)
+    text = ["a " * count for count in words]
+    found = measured(utterances.assign(x=words, text=text, spoken=text, start=np.nan, end=np.nan))
+    assert excess_by_speaker(found, "x") == approx({"A": 0, "B": 0.7}, abs=0.08)
+
+
+def test_a_last_turn_far_from_the_others_leaves_the_chance_level_of_r_small():
+    utterances = random_corpus(teams=4, utterances=20).utterances
+    x = np.random.default_rng(0).normal(size=len(utterances))
+    x[19::20] = 1e4
+    rows = measured(utterances.assign(x=x))["exchanges"]
+    assert rows["turn_synchrony.x.chance"].groupby(rows["conversation"]).mean().abs().max() < 1
