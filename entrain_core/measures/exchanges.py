@@ -56,6 +56,7 @@ class TurnScore:
         by_length: Whether turns that stand in for the prompt have its length.
         lags: Whether to score earlier turns than the prompt too.
         pair_scale: A factor for each directed pair's means, if they have a scale of their own.
+        why_no_chance: Why a conversation that has a value has no chance level.
     """
 
     measure: str
@@ -67,6 +68,7 @@ class TurnScore:
     by_length: bool = True
     lags: bool = True
     pair_scale: np.ndarray | float = 1.0
+    why_no_chance: str = NO_NEARBY_TURNS
 
     @property
     def column(self) -> str:
@@ -130,7 +132,7 @@ def mean_tables(dialogue: Dialogue, score: TurnScore, levels: np.ndarray) -> Tab
     names = score.measure, score.feature
     conversation = dialogue.conversation[follower][pair]
     value, excess, n, surrogate = group_levels(conversation, levels, len(dialogue.names))
-    reasons = score.why_missing, NO_NEARBY_TURNS
+    reasons = score.why_missing, score.why_no_chance
     rows = dialogue.rows(*names, value, excess, n, *reasons, surrogate)
     value, excess, n, surrogate = group_levels(pair, levels, len(follower))
     value, excess, surrogate = score.pair_scale * np.array([value, excess, surrogate])

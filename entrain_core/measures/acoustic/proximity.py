@@ -27,6 +27,7 @@ from entrain_core.tables import Tables
 MOSTLY_ZERO = ("overlap",)
 _MIN_EXCHANGES = 4
 _TOO_FEW = f"Fewer than {_MIN_EXCHANGES} exchanges count, or their values don't vary."
+_NO_CHANCE = "Too few turns remain for a chance level, outside any scripted opening and closing."
 _SHARED_MICROPHONE = (
     "The speakers share a microphone, which makes them alike in this. Surrogate partners don't, so "
     "they give no chance level."
@@ -142,6 +143,7 @@ def turn_proximity(data: AcousticData, feature: str) -> TurnScore:
         counts,
         by_length=feature not in data.lengths,
         lags=False,
+        why_no_chance=_NO_CHANCE,
     )
 
 
@@ -184,6 +186,7 @@ def turn_synchrony(data: AcousticData, feature: str) -> TurnScore:
         counts,
         by_length=feature not in data.lengths,
         pair_scale=n / _r_denominator(n, *squares),
+        why_no_chance=_NO_CHANCE,
     )
 
 
