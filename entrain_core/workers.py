@@ -1,5 +1,7 @@
 """Running tasks on this computer's cores, or on a Dask cluster."""
 
+import atexit
+import gc
 import threading
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -10,7 +12,6 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, TypeVar
 
-from entrain_core.digest import analysis_version
 from entrain_core.errors import InputError
 
 Output = TypeVar("Output")
@@ -160,6 +161,15 @@ def _call(task: Task[Output]) -> tuple[int, Output]:
     return position, function(*arguments)
 
 
+def collect_garbage_seldom() -> None:
+    """Imports make many objects and no garbage, and at exit there is no point in collecting any.
+
+    This is for a process of our own, before it imports pandas. So this module doesn't import it.
+    """
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 def _on_cores(jobs: int | None, tasks: list[Task[Output]]) -> Outputs[Output]:
     from joblib import Parallel, delayed
     from joblib.externals.loky.process_executor import ShutdownExecutorError
@@ -168,7 +178,13 @@ def _on_cores(jobs: int | None, tasks: list[Task[Output]]) -> Outputs[Output]:
     warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
     warnings.filterwarnings("ignore", r"\d+ tasks (have been|which were)", module="joblib")
     # With max_nbytes, joblib would write large arrays of users' data to temporary files.
-    pool = Parallel(jobs or -1, return_as="generator_unordered", max_nbytes=None, batch_size=1)
+    pool = Parallel(
+        jobs or -1,
+        return_as="generator_unordered",
+        max_nbytes=None,
+        batch_size=1,
+        initializer=collect_garbage_seldom,
+    )
     try:
         yield from pool(delayed(_call)(task) for task in tasks)
     except ShutdownExecutorError as error:
@@ -181,6 +197,8 @@ def _on_cores(jobs: int | None, tasks: list[Task[Output]]) -> Outputs[Output]:
 
 
 def _on_cluster(address: str, tasks: list[Task[Output]]) -> Outputs[Output]:
+    from entrain_core.digest import analysis_version
+
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError as error:
@@ -216,6 +234,8 @@ def _on_cluster(address: str, tasks: list[Task[Output]]) -> Outputs[Output]:
 
 def _call_in_version(task: Task[Output], version: str) -> tuple[int, Output]:
     """An output is stored under the caller's analysis version, so no other may compute it."""
+    from entrain_core.digest import analysis_version
+
     if version != analysis_version():
         raise InputError(
             "A worker has another version of Entrain or of its libraries",

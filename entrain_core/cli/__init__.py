@@ -1,6 +1,5 @@
 """The ``entrain`` command."""
 
-import gc
 import io
 import os
 import re
@@ -12,15 +11,13 @@ from typing import NoReturn
 
 from entrain_core.cli.arguments import make_parser
 from entrain_core.errors import InputError, OpenQuestions, explained
+from entrain_core.workers import collect_garbage_seldom
 
 
 def run() -> NoReturn:
     """The command as a process of its own."""
-    # Imports make many objects and no garbage, and at exit there is no point in collecting any.
-    gc.set_threshold(50_000)
-    code = main()
-    gc.freeze()
-    sys.exit(code)
+    collect_garbage_seldom()
+    sys.exit(main())
 
 
 def main(argv: Sequence[str] | None = None) -> int:
