@@ -57,8 +57,7 @@ def summary(study: Study) -> View:
     parts = compared.groupby(["contrast", compared["kind"] == "trend"], sort=False)
     sentences += [_between(own) for _, own in parts]
     if len(study.regression):
-        parts = _primary(study, study.regression).groupby("outcome", sort=False)
-        sentences += [_with_outcome(own) for _, own in parts]
+        sentences += _with_outcomes(_primary(study, study.regression))
     return View(list(filter(None, sentences)), notes=notes)
 
 
@@ -283,8 +282,19 @@ def _between(tests: pd.DataFrame) -> str:
     return f"{lead}{' '.join(sentences)}{unclear}{_not_robust(leads)}"
 
 
-def _with_outcome(rows: pd.DataFrame) -> str:
-    outcome, tested = rows["outcome"].iloc[0], rows.dropna(subset="p")
+def _with_outcomes(rows: pd.DataFrame) -> list[str]:
+    """A sentence for each outcome, but one for all of which the same can be said."""
+    alike: dict[str, list[pd.DataFrame]] = {}
+    for _, own in rows.groupby("outcome", sort=False):
+        alike.setdefault(_with_outcome(own, ""), []).append(own)
+    return [
+        _with_outcome(parts[0], listed([own["outcome"].iloc[0] for own in parts], "or"))
+        for parts in alike.values()
+    ]
+
+
+def _with_outcome(rows: pd.DataFrame, outcome: str) -> str:
+    tested = rows.dropna(subset="p")
     if tested.empty:
         return f"No primary measure could be related to {outcome}. {rows['note'].iloc[0]}"
     if (found := findings_of(tested)).empty:

@@ -23,6 +23,20 @@ def test_the_summary_has_only_the_primary_measures(study):
     ]
 
 
+def test_outcomes_without_a_link_share_a_sentence(study, monkeypatch):
+    linked = study.regression
+    unlinked = linked.assign(p=0.5, p_adjusted=0.5)
+    rows = [unlinked.assign(outcome="liking"), linked, unlinked.assign(outcome="trust")]
+    rows += [linked.assign(outcome="speed"), unlinked.assign(outcome="fun", covariates="age")]
+    monkeypatch.setattr(Study, "regression", pd.concat(rows, ignore_index=True))
+    assert [said.split(". Held")[0] for said in views.summary(study).sentences[2:]] == [
+        "No primary measure is clearly linked with liking or trust (tested: wording)",
+        "Higher “Turn-to-turn alignment: words” goes with lower score",
+        "Higher “Turn-to-turn alignment: words” goes with lower speed",
+        "No primary measure is clearly linked with fun (tested: wording)",
+    ]
+
+
 def test_a_result_that_fails_a_recheck_is_not_headlined(study, monkeypatch):
     for name in ("tests", "regression"):
         monkeypatch.setattr(Study, name, getattr(study, name).assign(recheck="fails on ranks"))
